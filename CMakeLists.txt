@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(Bitlathe VERSION 0.1.0 DESCRIPTION "A quantization studio for GGUF models" LANGUAGES CXX)
+
+option(BITLATHE_STUDIO "Build the Qt window" ON)
+option(BITLATHE_CUDA "Build the CUDA kernels if nvcc is found" ON)
+option(BITLATHE_TESTS "Build the tests and benchmarks" ON)
+option(BITLATHE_WERROR "Treat compiler warnings as errors" OFF)
+set(BITLATHE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(BITLATHE_TOOLS "${PROJECT_SOURCE_DIR}/.tools" CACHE PATH
+    "Where ./dev keeps llama.cpp (llama/) and the Python environment (venv/) for the tests")
+
+include(cmake/CompilerSettings.cmake)
+
+add_subdirectory(kernels)
+add_subdirectory(engine)
+add_subdirectory(app)
+
+if(BITLATHE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+target_sources(bitlathe_engine PRIVATE devices.cpp)

@@ -1,0 +1,1 @@
+#include "engine/backend/backend.hpp"

@@ -1,0 +1,1 @@
+add_library(bitlathe_kernels STATIC type.cpp)
