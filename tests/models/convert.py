@@ -1,0 +1,139 @@
+"""Writes a GPT-2 or llama checkpoint from Hugging Face as an F16 GGUF file that llama.cpp can run."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Protocol
+
+import gguf
+import numpy as np
+import numpy.typing as npt
+import safetensors
+
+Weights = npt.NDArray[np.float32]
+Config = dict[str, Any]
+
+CHECKPOINT_FILES = ["config.json", "model.safetensors", "tokenizer.json"]
+
+
+class Family(Protocol):
+    """What differs between architectures."""
+
+    architecture: gguf.MODEL_ARCH
+    pre_tokenizer: str
+    layers: int
+
+    def write_hyperparameters(self, writer: gguf.GGUFWriter) -> None: ...
+
+    def arrange(self, name: str, weights: Weights) -> Weights | None:
+        """The tensor as llama.cpp expects it, or None to leave it out."""
+
+
+class Gpt2:
+    architecture = gguf.MODEL_ARCH.GPT2
+    pre_tokenizer = "gpt-2"
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.layers: int = config["n_layer"]
+
+    def write_hyperparameters(self, writer: gguf.GGUFWriter) -> None:
+        writer.add_context_length(self.config["n_positions"])
+        writer.add_embedding_length(self.config["n_embd"])
+        writer.add_feed_forward_length(4 * self.config["n_embd"])
+        writer.add_head_count(self.config["n_head"])
+        writer.add_layer_norm_eps(self.config["layer_norm_epsilon"])
+
+    def arrange(self, name: str, weights: Weights) -> Weights | None:
+        if name.endswith(".attn.bias"):  # the causal mask
+            return None
+        # Inside its layers GPT-2 stores a matrix with one row per input, and GGUF with one per output.
+        return weights.T if name.startswith("h.") else weights
+
+
+class SmolLm:
+    architecture = gguf.MODEL_ARCH.LLAMA
+    pre_tokenizer = "smollm"
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.layers: int = config["num_hidden_layers"]
+        self.head_size: int = config["hidden_size"] // config["num_attention_heads"]
+
+    def write_hyperparameters(self, writer: gguf.GGUFWriter) -> None:
+        writer.add_context_length(self.config["max_position_embeddings"])
+        writer.add_embedding_length(self.config["hidden_size"])
+        writer.add_feed_forward_length(self.config["intermediate_size"])
+        writer.add_head_count(self.config["num_attention_heads"])
+        writer.add_head_count_kv(self.config["num_key_value_heads"])
+        writer.add_layer_norm_rms_eps(self.config["rms_norm_eps"])
+        writer.add_rope_dimension_count(self.head_size)
+        writer.add_rope_freq_base(self.config["rope_theta"])
+
+    def arrange(self, name: str, weights: Weights) -> Weights | None:
+        if not name.endswith((".q_proj.weight", ".k_proj.weight")):
+            return weights
+        # The checkpoint rotates row i of a head with row i + half; llama.cpp rotates neighbours.
+        half = self.head_size // 2
+        neighbours = [row for first in range(half) for row in (first, first + half)]
+        heads = weights.reshape(-1, self.head_size, weights.shape[1])
+        return heads[:, neighbours].reshape(weights.shape)
+
+
+FAMILIES: dict[str, type[Gpt2 | SmolLm]] = {"gpt2": Gpt2, "llama": SmolLm}
+
+
+def read_tensors(path: Path) -> Iterator[tuple[str, Weights]]:
+    # NumPy has no BF16, so the library's own NumPy loader cannot be used.
+    for name, tensor in sorted(safetensors.deserialize(path.read_bytes())):
+        stored = np.frombuffer(tensor["data"], np.uint8)
+        weights = gguf.dequantize(stored, gguf.GGMLQuantizationType[tensor["dtype"]])
+        yield name, weights.reshape(tensor["shape"])
+
+
+def write_tokenizer(writer: gguf.GGUFWriter, path: Path, config: Config, family: Family) -> None:
+    tokenizer = json.loads(path.read_text(encoding="utf-8"))
+    vocabulary: dict[str, int] = tokenizer["model"]["vocab"]
+    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    tokens = sorted(vocabulary, key=vocabulary.__getitem__)
+    merges = tokenizer["model"]["merges"]
+
+    writer.add_tokenizer_model("gpt2")  # llama.cpp's name for any byte-level BPE
+    writer.add_tokenizer_pre(family.pre_tokenizer)
+    writer.add_token_list(tokens)
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
+    )
+    writer.add_token_merges([merge if isinstance(merge, str) else " ".join(merge) for merge in merges])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    writer.add_add_bos_token(False)
+
+
+def convert(checkpoint: Path, title: str, output: Path) -> None:
+    config: Config = json.loads((checkpoint / "config.json").read_text(encoding="utf-8"))
+    family: Family = FAMILIES[config["model_type"]](config)
+
+    writer = gguf.GGUFWriter(output, gguf.MODEL_ARCH_NAMES[family.architecture])
+    writer.add_name(title)
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
+    writer.add_block_count(family.layers)
+    family.write_hyperparameters(writer)
+    write_tokenizer(writer, checkpoint / "tokenizer.json", config, family)
+
+    names = gguf.get_tensor_name_map(family.architecture, family.layers)
+    for stored_name, stored in read_tensors(checkpoint / "model.safetensors"):
+        weights = family.arrange(stored_name, stored)
+        if weights is None:
+            continue
+        name = names.get_name(stored_name, try_suffixes=(".weight", ".bias"))
+        if name is None:
+            raise ValueError(f"{stored_name} has no GGUF name")
+        # llama.cpp keeps vectors and position embeddings in full precision.
+        halved = weights.ndim == 2 and name != "position_embd.weight"
+        writer.add_tensor(name, np.ascontiguousarray(weights, np.float16 if halved else np.float32))
+
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()

@@ -1,0 +1,129 @@
+"""Puts real models, and an importance matrix for each, into .models/ for the tests and benchmarks."""
+
+import argparse
+import re
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download
+
+from tests.models.convert import CHECKPOINT_FILES, convert
+
+ROOT = Path(__file__).resolve().parents[2]
+MODELS = ROOT / ".models"
+LLAMA = ROOT / ".tools" / "llama" / "bin"
+
+# English prose from base-files, which every Debian and Ubuntu system has.
+CALIBRATION_TEXT = Path("/usr/share/common-licenses/GPL-3")
+PERPLEXITY_TEXT = Path("/usr/share/common-licenses/GFDL-1.3")
+CHUNK_TOKENS = 512
+CALIBRATION_CHUNKS = 8
+PERPLEXITY_CHUNKS = 3
+# GPT-2 scores 12 and SmolLM2 18. A wrongly arranged tensor or tokenizer gives hundreds.
+HIGHEST_SANE_PERPLEXITY = 30
+
+
+@dataclass(frozen=True)
+class RealModel:
+    name: str
+    repository: str
+
+    @property
+    def weights(self) -> Path:
+        return MODELS / f"{self.name}-f16.gguf"
+
+    @property
+    def imatrix(self) -> Path:
+        return MODELS / f"{self.name}.imatrix.gguf"
+
+    def is_ready(self) -> bool:
+        return self.weights.exists() and self.imatrix.exists()
+
+
+GPT2 = RealModel("gpt2", "openai-community/gpt2")
+SMOLLM2 = RealModel("smollm2", "HuggingFaceTB/SmolLM2-135M-Instruct")
+
+
+class PreparationError(Exception):
+    pass
+
+
+def download(model: RealModel, folder: Path) -> None:
+    for file in CHECKPOINT_FILES:
+        try:
+            hf_hub_download(model.repository, file, local_dir=folder)
+        except Exception as error:  # The client's errors have no common base.
+            raise PreparationError(f"cannot download {model.repository}: {error}") from error
+
+
+def run_on_text(tool: str, weights: Path, text: Path, chunks: int, *flags: str) -> str:
+    """Runs a llama.cpp tool beside the weights, so that it records no absolute path. Returns its log."""
+    paragraphs = (" ".join(paragraph.split()) for paragraph in text.read_text().split("\n\n"))
+    unwrapped = weights.with_name(f"{text.name}.txt")
+    unwrapped.write_text("\n".join(paragraphs))
+
+    command = [str(LLAMA / tool), "--model", weights.name, "--file", unwrapped.name, "--chunks", str(chunks)]
+    command += ["--ctx-size", str(CHUNK_TOKENS), "--batch-size", str(CHUNK_TOKENS), *flags]
+    result = subprocess.run(command, cwd=weights.parent, capture_output=True, check=False)
+    log = (result.stdout + result.stderr).decode(errors="replace")
+    if result.returncode != 0:
+        raise PreparationError(f"{tool} failed:\n{log[-2000:]}")
+    return log
+
+
+def measure_perplexity(weights: Path) -> float:
+    log = run_on_text("llama-perplexity", weights, PERPLEXITY_TEXT, PERPLEXITY_CHUNKS)
+    found = re.search(r"Final estimate: PPL = ([0-9.]+)", log)
+    if found is None:
+        raise PreparationError(f"llama-perplexity gave no figure:\n{log[-2000:]}")
+    return float(found[1])
+
+
+def prepare(model: RealModel) -> float:
+    """Returns the perplexity. The files take their names only once the model has proved sane."""
+    MODELS.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="partial-", dir=MODELS.resolve()) as scratch:
+        folder = Path(scratch)
+        weights = folder / model.weights.name
+        imatrix = folder / model.imatrix.name
+
+        download(model, folder)
+        convert(folder, model.repository, weights)
+        perplexity = measure_perplexity(weights)
+        if not 1 < perplexity <= HIGHEST_SANE_PERPLEXITY:
+            raise PreparationError(f"a perplexity of {perplexity} means that the conversion is wrong")
+        run_on_text(
+            "llama-imatrix", weights, CALIBRATION_TEXT, CALIBRATION_CHUNKS, "--no-ppl", "-o", imatrix.name
+        )
+
+        imatrix.replace(model.imatrix)
+        weights.replace(model.weights)
+    return perplexity
+
+
+def main() -> int:
+    known = {model.name: model for model in (GPT2, SMOLLM2)}
+    parser = argparse.ArgumentParser(prog="./dev models", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{' or '.join(known)}; all by default")
+    names = parser.parse_args().names or list(known)
+    if unknown := [name for name in names if name not in known]:
+        parser.error(f"there is no model named {unknown[0]}")
+
+    status = 0
+    for model in (known[name] for name in names):
+        if model.is_ready():
+            continue
+        print(f"{model.name}: downloading, converting and calibrating {model.repository}", flush=True)
+        try:
+            print(f"{model.name}: perplexity {prepare(model):.2f} on {PERPLEXITY_TEXT.name}", flush=True)
+        except (PreparationError, OSError) as error:
+            print(f"{model.name}: {error}", file=sys.stderr)
+            status = 1
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
