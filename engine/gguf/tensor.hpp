@@ -1,0 +1,41 @@
+#pragma once
+
+#include "kernels/type.hpp"
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+namespace bitlathe {
+
+/// Extents in GGUF order: the row length, the rows of a matrix, then the matrices (experts).
+struct Shape {
+    std::array<std::uint64_t, 4> extents{1, 1, 1, 1};
+
+    [[nodiscard]] std::uint64_t row_length() const { return extents[0]; }
+    [[nodiscard]] std::uint64_t rows_per_matrix() const { return extents[1]; }
+    [[nodiscard]] std::uint64_t matrices() const { return extents[2] * extents[3]; }
+    [[nodiscard]] std::uint64_t rows() const { return rows_per_matrix() * matrices(); }
+    [[nodiscard]] std::uint64_t weights() const { return row_length() * rows(); }
+    /// Not counting trailing 1s, and at least 1.
+    [[nodiscard]] std::size_t dimensions() const;
+    /// Such as `4096x14336x8`.
+    [[nodiscard]] std::string label() const;
+
+    bool operator==(const Shape&) const = default;
+};
+
+/// What a header says about a tensor.
+struct TensorInfo {
+    /// As stored: pass it through printable() before showing it.
+    std::string name;
+    Shape shape;
+    Type type = Type::F32;
+    /// Which file of the model holds the data, and where in that file it starts.
+    std::size_t shard = 0;
+    std::uint64_t offset = 0;
+
+    [[nodiscard]] std::uint64_t bytes() const { return info(type).bytes(shape.weights()); }
+};
+
+} // namespace bitlathe

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "engine/os/file_ref.hpp"
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace bitlathe {
+
+namespace os {
+class InputFile;
+}
+
+/// The importance of one tensor's columns: a value per column for each expert.
+struct ImatrixEntry {
+    struct BadValue {
+        std::uint64_t index = 0;
+        float value = 0;
+    };
+    struct Range {
+        std::uint64_t begin = 0;
+        std::uint64_t end = 0;
+    };
+
+    std::string name;
+    std::uint64_t size = 0;
+    /// Where the stored sums start in the file.
+    std::uint64_t offset = 0;
+    /// What the sums are divided by, each for an equal share of them. An expert whose count is not above 0
+    /// was never reached, and its importance is 1 throughout.
+    std::vector<float> counts;
+
+    /// The first value that is NaN, infinite or negative.
+    std::optional<BadValue> bad_value;
+    /// The stretches of zeros that are long enough to cover a block.
+    std::vector<Range> zero_runs;
+
+    /// Reads the values from index `first` on. `file` is the Imatrix's.
+    void read(const os::InputFile& file, std::uint64_t first, std::span<float> values) const;
+};
+
+/// An importance matrix, in llama.cpp's GGUF format or its older one. The values stay in the file, since
+/// those of a large model with experts take a gigabyte.
+class Imatrix {
+public:
+    enum class Format { gguf, legacy };
+
+    /// Tells the format by content, and looks at every value once. Throws Error.
+    [[nodiscard]] static std::shared_ptr<const Imatrix> open(const std::string& path);
+
+    [[nodiscard]] const std::string& path() const { return file_.path; }
+    [[nodiscard]] const os::FileRef& file() const { return file_; }
+    [[nodiscard]] Format format() const { return format_; }
+    /// The first calibration text named, if any.
+    [[nodiscard]] const std::optional<std::string>& dataset() const { return dataset_; }
+    [[nodiscard]] std::uint32_t chunks() const { return chunks_; }
+    /// Sorted by name.
+    [[nodiscard]] const std::vector<ImatrixEntry>& entries() const { return entries_; }
+    [[nodiscard]] const ImatrixEntry* find(const std::string& name) const;
+
+private:
+    void read_gguf(const os::InputFile& file);
+    void read_legacy(const os::InputFile& file);
+
+    os::FileRef file_;
+    Format format_ = Format::gguf;
+    std::optional<std::string> dataset_;
+    std::uint32_t chunks_ = 0;
+    std::vector<ImatrixEntry> entries_;
+};
+
+} // namespace bitlathe

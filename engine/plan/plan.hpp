@@ -1,0 +1,113 @@
+#pragma once
+
+#include "engine/gguf/model.hpp"
+#include "engine/imatrix/imatrix.hpp"
+#include "engine/measure/reference.hpp"
+#include "engine/plan/recipe.hpp"
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace bitlathe {
+
+/// The files that a run reads.
+struct Inputs {
+    std::shared_ptr<const Model> model;
+    /// May be null.
+    std::shared_ptr<const Imatrix> imatrix;
+    Reference reference;
+};
+
+struct Destination {
+    /// Empty to plan without looking at the disk; such a plan cannot be run.
+    std::string path;
+    /// Files that the caller has read, such as rule files, and will write, such as reports. The plan checks
+    /// that nothing written lands on anything else.
+    std::vector<std::string> also_read;
+    std::vector<std::string> also_written;
+};
+
+/// What gave a tensor its type.
+enum class Reason { not_eligible, mix, flag, rule, pin, fallback };
+
+/// Such as `mix` or `not eligible`.
+[[nodiscard]] std::string_view name(Reason reason);
+
+/// A tensor as it will be written: `type`, `shard` and `offset` describe the output.
+struct PlannedTensor : TensorInfo {
+    /// Points into Plan::inputs. Its name differs from ours only after pruning.
+    const TensorInfo* source = nullptr;
+    /// Points into Plan::inputs; null if there is no entry that fits.
+    const ImatrixEntry* importance = nullptr;
+
+    Reason reason = Reason::not_eligible;
+    /// A printable phrase, such as `attention V in a favoured layer`.
+    std::string why;
+
+    [[nodiscard]] bool is_converted() const { return type != source->type; }
+};
+
+/// One output file. There are several only with Recipe::keep_split.
+struct PlannedFile {
+    std::string path;
+    Metadata metadata;
+    /// Its part of Plan::tensors.
+    std::size_t first_tensor = 0;
+    std::size_t tensor_count = 0;
+    std::uint64_t alignment = 0;
+    std::uint64_t bytes = 0;
+};
+
+enum class Severity { warning, error };
+
+struct Finding {
+    Severity severity = Severity::warning;
+    /// One printable line that stands alone. Tensors with the same problem share a finding.
+    std::string message;
+    /// The indices in Plan::tensors that it concerns, if any.
+    std::vector<std::size_t> tensors;
+};
+
+/// Everything about a run that can be known without reading weights. It keeps its inputs alive, and can be
+/// copied to another thread.
+struct Plan {
+    Inputs inputs;
+    Recipe recipe;
+    Destination destination;
+
+    /// In output order, which the recipe's types and pins do not affect.
+    std::vector<PlannedTensor> tensors;
+    std::vector<PlannedFile> files;
+    /// Errors first.
+    std::vector<Finding> findings;
+
+    [[nodiscard]] std::size_t count(Severity severity) const;
+    [[nodiscard]] bool can_run() const { return count(Severity::error) == 0; }
+    /// The exact size of the output, all shards together.
+    [[nodiscard]] std::uint64_t bytes() const;
+    [[nodiscard]] std::uint64_t weights() const;
+    /// Of the tensor data, after every fallback.
+    [[nodiscard]] double bits_per_weight() const;
+};
+
+/// Problems with the recipe, the inputs or the destination do not throw: they become findings, and the rest
+/// of the plan is still filled in. It reads no weights and is quick enough to call after every edit.
+[[nodiscard]] Plan plan(const Inputs& inputs, const Recipe& recipe, const Destination& destination = {});
+
+struct TypeChoice {
+    Type type = Type::F32;
+    /// The tensor's size with this type; 0 if its rows do not fit.
+    std::uint64_t bytes = 0;
+    /// Why the tensor cannot be pinned to it. Empty if it can.
+    std::string obstacle;
+};
+
+/// Every type that has an encoder, from the most bits to the fewest, as it applies to `plan.tensors[index]`.
+[[nodiscard]] std::vector<TypeChoice> type_choices(const Plan& plan, std::size_t index);
+
+/// `ggml-model-NAME.gguf` beside the input, as llama-quantize names it.
+[[nodiscard]] std::string default_output_path(std::string_view input_path, std::string_view mix_name);
+
+} // namespace bitlathe

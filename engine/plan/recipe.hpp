@@ -1,0 +1,60 @@
+#pragma once
+
+#include "engine/plan/mix.hpp"
+#include "kernels/type.hpp"
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace bitlathe {
+
+/// `--tensor-type PATTERN=TYPE`. The pattern is put in lower case and searched for in each tensor's name.
+struct TypeRule {
+    std::string pattern;
+    Type type = Type::F32;
+    /// Where it was written, for messages: `--tensor-type` or `rules.txt:12`.
+    std::string origin;
+
+    bool operator==(const TypeRule&) const = default;
+};
+
+/// `--override-kv KEY=KIND:VALUE`.
+struct MetadataOverride {
+    std::string key;
+    std::variant<std::int64_t, double, bool, std::string> value;
+
+    bool operator==(const MetadataOverride&) const = default;
+};
+
+/// Everything that the user chooses about the output's content. Most fields are llama-quantize's flags.
+struct Recipe {
+    Mix mix = Mix::Q4_K_M;
+    bool pure = false;
+    bool allow_requantize = false;
+    bool leave_output_tensor = false;
+    std::optional<Type> output_tensor_type;
+    std::optional<Type> token_embedding_type;
+    /// The first that matches wins.
+    std::vector<TypeRule> rules;
+    /// Types for single tensors, by their name in the output. A pin beats all of the above and, unlike a
+    /// rule, does not shift what the mix gives later layers.
+    std::map<std::string, Type> pins;
+
+    /// Substrings of the imatrix entries to keep, or of those to drop.
+    std::vector<std::string> include_weights;
+    std::vector<std::string> exclude_weights;
+
+    std::vector<std::int64_t> prune_layers;
+    std::vector<MetadataOverride> overrides;
+    bool keep_split = false;
+    /// Turns every warning into an error.
+    bool strict = false;
+
+    bool operator==(const Recipe&) const = default;
+};
+
+} // namespace bitlathe

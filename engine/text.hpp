@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// Text for people and from people. Nothing here depends on the locale.
+namespace bitlathe {
+
+/// Makes text from a file safe to show: control characters, direction overrides and bytes that are not UTF-8
+/// become escapes such as `\x1b`.
+[[nodiscard]] std::string printable(std::string_view text);
+
+[[nodiscard]] std::string ascii_lower(std::string_view text);
+
+/// Drops the blanks at both ends.
+[[nodiscard]] std::string_view trimmed(std::string_view text);
+
+/// The whole of `text` as a decimal integer, with an optional sign.
+[[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view text);
+
+/// Plain bytes, or a number followed by K, M, G or T (powers of 1024), such as `512M` or `1.5GiB`.
+[[nodiscard]] std::optional<std::uint64_t> parse_size(std::string_view text);
+
+/// Such as `4.58 GiB` or `320 B`.
+[[nodiscard]] std::string format_size(std::uint64_t bytes);
+
+/// Such as `1 tensor` or `3 tensors`.
+[[nodiscard]] std::string counted(std::uint64_t count, std::string_view noun);
+
+} // namespace bitlathe
