@@ -14,3 +14,5 @@ function(bitlathe_add_gtest name)
     gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                          PROPERTIES LABELS ${name})
 endfunction()
+
+add_subdirectory(ptx)
