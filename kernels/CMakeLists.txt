@@ -1,1 +1,50 @@
-add_library(bitlathe_kernels STATIC type.cpp)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HIGHWAY REQUIRED libhwy>=1.0.3)
+
+# Each file in formats/ gets one small source that instantiates its rows of the table.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS formats.def)
+file(STRINGS formats.def format_rows REGEX "^FORMAT\\(")
+foreach(row IN LISTS format_rows)
+    string(REGEX MATCH "^FORMAT\\(([A-Z0-9_]+),.* ([a-z0-9_]+)\\)$" matched "${row}")
+    list(APPEND families ${CMAKE_MATCH_2})
+    string(APPEND entries_of_${CMAKE_MATCH_2} "BITLATHE_KERNELS(${CMAKE_MATCH_1})\n")
+endforeach()
+list(REMOVE_DUPLICATES families)
+
+function(write_family_source path family entry_header)
+    file(CONFIGURE OUTPUT "${path}" CONTENT
+         "#include \"kernels/formats/${family}.hpp\"\n#include \"${entry_header}\"\n${entries_of_${family}}")
+endfunction()
+
+foreach(family IN LISTS families)
+    write_family_source("${CMAKE_CURRENT_BINARY_DIR}/${family}.cpp" ${family} kernels/cpu/entry.hpp)
+    list(APPEND family_sources "${CMAKE_CURRENT_BINARY_DIR}/${family}.cpp")
+endforeach()
+
+add_library(bitlathe_kernels STATIC type.cpp codebooks/codebook.cpp cpu/kernels.cpp)
+set_source_files_properties(codebooks/codebook.cpp PROPERTIES COMPILE_DEFINITIONS BITLATHE_TARGET=scalar
+                                                              COMPILE_OPTIONS -O3)
+
+# add_cpu_target(NAME [LANES MACHINE]). Kernels are optimised in every kind of build: inlining is what keeps
+# one target's instructions out of the library functions that the linker shares among all.
+function(add_cpu_target name)
+    add_library(bitlathe_${name} OBJECT cpu/target.cpp ${family_sources})
+    target_compile_definitions(bitlathe_${name} PRIVATE BITLATHE_TARGET=${name})
+    target_compile_options(bitlathe_${name} PRIVATE $<IF:$<BOOL:${BITLATHE_SANITIZE}>,-O1,-O2> -fno-math-errno)
+    if(ARGC GREATER 1)
+        # Only Highway's headers are used, each target's alone.
+        target_include_directories(bitlathe_${name} SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIRS})
+        target_compile_definitions(bitlathe_${name} PRIVATE BITLATHE_VECTORS=${ARGV1} HWY_COMPILE_ONLY_STATIC
+                                                            HWY_DISABLE_PCLMUL_AES HWY_IS_DEBUG_BUILD=0)
+        # Blocks are not aligned, and Highway's unaligned loads take typed pointers.
+        target_compile_options(bitlathe_${name} PRIVATE -march=${ARGV2} -mprefer-vector-width=512
+                                                        -fno-sanitize=alignment)
+    endif()
+    target_sources(bitlathe_kernels PRIVATE $<TARGET_OBJECTS:bitlathe_${name}>)
+endfunction()
+
+add_cpu_target(scalar)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    add_cpu_target(avx2 8 x86-64-v3)
+    add_cpu_target(avx512 16 x86-64-v4)
+endif()

@@ -1,0 +1,142 @@
+#include "kernels/codebooks/codebook.hpp"
+
+#include "kernels/codebooks/grids.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+
+namespace bitlathe {
+namespace {
+
+using scalar::level_of;
+using scalar::sign_bit;
+
+/// Squared distances from every combination of levels in some coordinates to every point. A cell's distances
+/// are the sum of two such rows. The largest, 4 * 7², fits a byte.
+class PartialDistances {
+public:
+    PartialDistances(std::span<const std::int32_t> points, int first, int count, int levels)
+        : points_{points.size()} {
+        for (int i = 0; i < count; ++i) {
+            combinations_ *= static_cast<std::size_t>(levels);
+        }
+        distances_.resize(combinations_ * points_);
+        for (std::size_t combination = 0; combination < combinations_; ++combination) {
+            auto digits = static_cast<int>(combination);
+            for (int i = first; i < first + count; ++i, digits /= levels) {
+                for (std::size_t point = 0; point < points_; ++point) {
+                    const int difference = level_of(points[point], i) - digits % levels;
+                    distances_[combination * points_ + point] += static_cast<std::uint8_t>(difference * difference);
+                }
+            }
+        }
+    }
+
+    [[nodiscard]] std::size_t combinations() const { return combinations_; }
+    [[nodiscard]] std::span<const std::uint8_t> row(std::size_t combination) const {
+        return std::span{distances_}.subspan(combination * points_, points_);
+    }
+
+private:
+    std::size_t points_;
+    std::size_t combinations_ = 1;
+    std::vector<std::uint8_t> distances_;
+};
+
+std::uint8_t smallest_above(std::span<const std::uint8_t> distances, std::uint8_t floor) {
+    // Those up to the floor wrap around to large values, which leaves a loop that compilers vectorise.
+    std::uint8_t gap = UINT8_MAX;
+    for (const std::uint8_t distance : distances) {
+        gap = std::min(gap, static_cast<std::uint8_t>(distance - floor - 1));
+    }
+    return static_cast<std::uint8_t>(gap + floor + 1);
+}
+
+template <class Visit>
+void for_each_at(std::span<const std::uint8_t> distances, std::uint8_t wanted, Visit visit) {
+    const std::uint8_t* next = distances.data();
+    const std::uint8_t* end = next + distances.size();
+    while (const void* found = std::memchr(next, wanted, static_cast<std::size_t>(end - next))) {
+        next = static_cast<const std::uint8_t*>(found);
+        visit(static_cast<std::size_t>(next++ - distances.data()));
+    }
+}
+
+constexpr std::size_t padded(std::size_t words) {
+    return (words + list_padding - 1) / list_padding * list_padding;
+}
+
+template <class Grid>
+const Codebook* built_once() {
+    static const Codebook codebook{{Grid::points(), Grid::size}, Grid::dimensions, Grid::levels, Grid::shells};
+    return &codebook;
+}
+
+} // namespace
+
+Codebook::Codebook(std::span<const std::int32_t> points, int dimensions, int levels, int shells) {
+    const PartialDistances low{points, 0, dimensions / 2, levels};
+    const PartialDistances high{points, dimensions / 2, dimensions / 2, levels};
+    cell_count_ = low.combinations() * high.combinations();
+
+    std::vector<std::int32_t> cells(cell_count_);
+    std::vector<std::int32_t> indices(cell_count_);
+    std::vector<std::int32_t> lists;
+    std::vector<std::uint8_t> distances(points.size());
+    for (std::size_t cell = 0; cell < cell_count_; ++cell) {
+        std::ranges::transform(low.row(cell % low.combinations()), high.row(cell / low.combinations()),
+                               distances.begin(), std::plus<std::uint8_t>{});
+        for_each_at(distances, 0, [&](std::size_t index) {
+            cells[cell] = points[index] | sign_bit;
+            indices[cell] = static_cast<std::int32_t>(index);
+        });
+        if (cells[cell] < 0) {
+            continue;
+        }
+        const std::size_t start = lists.size();
+        std::uint8_t radius = 0;
+        for (int shell = 0; shell < shells; ++shell) {
+            radius = smallest_above(distances, radius);
+            for_each_at(distances, radius, [&](std::size_t index) { lists.push_back(points[index] | sign_bit); });
+        }
+        cells[cell] = static_cast<std::int32_t>(start << list_length_bits | (lists.size() - start));
+        lists.resize(padded(lists.size()), std::int32_t{lists[start]});
+    }
+
+    const std::size_t size = 2 * padded(cell_count_) + lists.size();
+    storage_.resize(size + list_padding);
+    void* aligned = storage_.data();
+    std::size_t space = storage_.size() * sizeof(std::int32_t);
+    std::align(list_padding * sizeof(std::int32_t), size * sizeof(std::int32_t), aligned, space);
+    words_ = {static_cast<std::int32_t*>(aligned), size};
+    std::ranges::copy(cells, words_.begin());
+    std::ranges::copy(indices, words_.subspan(padded(cell_count_)).begin());
+    std::ranges::copy(lists, words_.subspan(2 * padded(cell_count_)).begin());
+}
+
+CodebookView Codebook::view_at(const std::int32_t* base) const {
+    return {base, base + padded(cell_count_), base + 2 * padded(cell_count_)};
+}
+
+const Codebook* codebook_for(Type type) {
+    switch (type) {
+    case Type::IQ1_S:
+    case Type::IQ1_M:
+        return built_once<scalar::Iq1Grid>();
+    case Type::IQ2_XXS:
+        return built_once<scalar::Iq2xxsGrid>();
+    case Type::IQ2_XS:
+        return built_once<scalar::Iq2xsGrid>();
+    case Type::IQ2_S:
+        return built_once<scalar::Iq2sGrid>();
+    case Type::IQ3_XXS:
+        return built_once<scalar::Iq3xxsGrid>();
+    case Type::IQ3_S:
+        return built_once<scalar::Iq3sGrid>();
+    default:
+        return nullptr;
+    }
+}
+
+} // namespace bitlathe

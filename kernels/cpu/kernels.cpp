@@ -1,0 +1,151 @@
+#include "kernels/cpu/kernels.hpp"
+
+#include "kernels/codebooks/codebook.hpp"
+#include "kernels/cpu/target.hpp"
+
+#include <cmath>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace bitlathe {
+
+// clang-format off
+namespace scalar { extern const cpu::TargetKernels target_kernels; }
+namespace avx2 { extern const cpu::TargetKernels target_kernels; }
+namespace avx512 { extern const cpu::TargetKernels target_kernels; }
+// clang-format on
+
+namespace cpu {
+namespace {
+
+void require(bool condition, const char* otherwise) {
+    if (!condition) {
+        throw std::invalid_argument{otherwise};
+    }
+}
+
+const TargetKernels* target_of(Isa isa) {
+    if (!is_supported(isa)) {
+        throw std::invalid_argument{"this processor cannot run " + std::string{name(isa)}};
+    }
+#ifdef __x86_64__
+    if (isa != Isa::scalar) {
+        return isa == Isa::avx512 ? &avx512::target_kernels : &avx2::target_kernels;
+    }
+#endif
+    return &scalar::target_kernels;
+}
+
+const FormatKernels& format_of(const TargetKernels& target, Type type, std::size_t weights, std::size_t bytes) {
+    const TypeInfo& format = info(type);
+    require(format.has_kernels, "the type has no encoder or decoder");
+    require(format.fits(weights) && format.bytes(weights) == bytes, "the blocks and the weights differ in number");
+    return *target.formats[&format - all_types.data()];
+}
+
+std::size_t row_count(std::size_t weights, std::size_t row_length, std::span<const float> importance) {
+    require(row_length == 0 ? weights == 0 : weights % row_length == 0, "the weights are not whole rows");
+    require(importance.empty() || importance.size() == row_length, "the importance does not match the row");
+    return row_length == 0 ? 0 : weights / row_length;
+}
+
+} // namespace
+
+std::string_view name(Isa isa) {
+    return isa == Isa::avx512 ? "avx512" : isa == Isa::avx2 ? "avx2" : "scalar";
+}
+
+bool is_supported(Isa isa) {
+#ifdef __x86_64__
+    // Levels 3 and 4 of x86-64. Every processor with AVX2, BMI2 and FMA has the rest of level 3.
+    __builtin_cpu_init();
+    const bool level_3 =
+        __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma");
+    const bool level_4 = level_3 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    return isa == Isa::scalar || (isa == Isa::avx2 ? level_3 : level_4);
+#else
+    return isa == Isa::scalar;
+#endif
+}
+
+Isa best_isa() {
+    return *std::ranges::find_if(all_isas, is_supported);
+}
+
+Kernels::Kernels(Isa isa) : isa_{isa}, target_{target_of(isa)} {}
+
+Faults Kernels::encode(Type type, std::span<const float> weights, std::size_t row_length,
+                       std::span<const float> importance, std::span<std::byte> blocks) const {
+    const FormatKernels& format = format_of(*target_, type, weights.size(), blocks.size());
+    const std::size_t rows = row_count(weights.size(), row_length, importance);
+    require(info(type).fits(row_length), "the rows are not whole blocks");
+    Faults faults;
+    if (rows == 0) {
+        return faults;
+    }
+
+    EncodeJob job{.weights = weights.data(),
+                  .blocks = reinterpret_cast<std::uint8_t*>(blocks.data()),
+                  .count = weights.size(),
+                  .row_length = row_length,
+                  .faults = &faults};
+    std::vector<float> mean_squares;
+    if (!importance.empty() && info(type).importance != ImportanceUse::ignored) {
+        job.importance = importance.data();
+        if (needs_row_mean_squares(type)) {
+            mean_squares.resize(rows);
+            target_->mean_squares({weights.data(), mean_squares.data(), rows, row_length});
+            job.row_mean_squares = mean_squares.data();
+        }
+    }
+    if (const Codebook* codebook = codebook_for(type)) {
+        job.codebook = codebook->view();
+    }
+    format.encode(job);
+    return faults;
+}
+
+void Kernels::decode(Type type, std::span<const std::byte> blocks, std::span<float> weights) const {
+    format_of(*target_, type, weights.size(), blocks.size())
+        .decode({reinterpret_cast<const std::uint8_t*>(blocks.data()), weights.data(), weights.size()});
+}
+
+void Kernels::sum_errors(std::span<const float> source, std::span<const float> decoded, std::size_t row_length,
+                         std::span<const float> importance, std::span<ErrorSums> rows) const {
+    require(source.size() == decoded.size() && rows.size() == row_count(source.size(), row_length, importance),
+            "the weights, their decoded values and the sums differ in number");
+    target_->sum_errors({source.data(), decoded.data(), importance.empty() ? nullptr : importance.data(),
+                         rows.data(), rows.size(), row_length});
+}
+
+std::uint64_t Kernels::find_non_finite(std::span<const float> weights) const {
+    Faults faults;
+    target_->check({weights.data(), weights.size(), &faults});
+    return faults.non_finite;
+}
+
+void copy_finite(const EncodeJob& job, std::uint64_t first, std::uint64_t count, float* to) {
+    for (std::uint64_t i = 0; i < count; ++i) {
+        const float weight = job.weights[first + i];
+        to[i] = std::isfinite(weight) ? weight : 0;
+        if (!std::isfinite(weight)) {
+            job.faults->merge({.non_finite = i}, first);
+        }
+    }
+}
+
+void note_unfit(const EncodeJob& job, std::uint64_t first, std::uint64_t count) {
+    for (std::uint64_t i = 0; i < count; ++i) {
+        const float weight = job.weights[first + i];
+        if (!std::isfinite(weight)) {
+            job.faults->merge({.non_finite = i}, first);
+        } else if (std::abs(weight) >= negligible_weight) {
+            job.faults->merge({.overflow = 0}, first);
+        }
+    }
+}
+
+} // namespace cpu
+} // namespace bitlathe

@@ -1,0 +1,30 @@
+#pragma once
+
+// What each instruction set's copy of the kernels hands to the code that chooses among them.
+
+#include "kernels/jobs.hpp"
+
+namespace bitlathe::cpu {
+
+struct FormatKernels {
+    void (*encode)(const EncodeJob&);
+    void (*decode)(const DecodeJob&);
+};
+
+struct TargetKernels {
+    /// In the order of all_types.
+    const FormatKernels* const* formats;
+    void (*mean_squares)(const MeanSquareJob&);
+    void (*sum_errors)(const ErrorJob&);
+    void (*check)(const CheckJob&);
+};
+
+// These are compiled for any processor, so that no copy with wider instructions can stand in for them.
+
+/// Copies `count` weights that start at `first`, with 0 for any that is not finite, and notes the fault.
+void copy_finite(const EncodeJob& job, std::uint64_t first, std::uint64_t count, float* to);
+
+/// Notes the faults among `count` weights from `first` whose encoding was not finite.
+void note_unfit(const EncodeJob& job, std::uint64_t first, std::uint64_t count);
+
+} // namespace bitlathe::cpu

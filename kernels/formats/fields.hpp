@@ -1,0 +1,149 @@
+#pragma once
+
+// A format describes its layout once, as fields, and both its encoder and its decoder go through them.
+
+#include "kernels/lanes.hpp"
+#include "kernels/type.hpp"
+
+namespace bitlathe::BITLATHE_TARGET {
+
+/// Where the items of an array of `width`-bit numbers lie in a block, in bits from its start. An item's index
+/// is read as three digits, of which the lowest counts to `inner` and the next to `middle`.
+struct Field {
+    unsigned first;
+    unsigned width;
+    unsigned inner;
+    unsigned inner_step;
+    unsigned middle;
+    unsigned middle_step;
+    unsigned outer_step;
+};
+
+/// Runs of `count` adjacent items, one run every `stride` bits.
+constexpr Field runs(unsigned first_bit, unsigned width, unsigned count, unsigned stride) {
+    return {first_bit, width, count, width, 1, 0, stride};
+}
+
+/// One item every `stride` bits.
+constexpr Field strided(unsigned first_bit, unsigned width, unsigned stride) {
+    return runs(first_bit, width, 1, stride);
+}
+
+/// Adjacent items, lowest bits first.
+constexpr Field dense(unsigned first_byte, unsigned width) {
+    return strided(8 * first_byte, width, width);
+}
+
+/// `run` items fill the lowest bits of `run` bytes, the next ones the bits above them, and so on.
+constexpr Field layered(unsigned first_byte, unsigned width, unsigned run) {
+    return {8 * first_byte, width, run, 8, 8 / width, width, 8 * run};
+}
+
+constexpr Field half_at(unsigned byte) {
+    return dense(byte, 16);
+}
+
+template <Field field>
+struct FieldPosition {
+    static constexpr int mask = (1 << field.width) - 1;
+    static constexpr bool may_cross_words = 32 % field.width != 0 || field.first % field.width != 0;
+
+    int word;
+    int shift;
+
+    BITLATHE_INLINE explicit FieldPosition(int item) {
+        const auto index = static_cast<unsigned>(item);
+        const unsigned bit = field.first + index % field.inner * field.inner_step +
+                             index / field.inner % field.middle * field.middle_step +
+                             index / (field.inner * field.middle) * field.outer_step;
+        word = static_cast<int>(bit / 32);
+        shift = static_cast<int>(bit % 32);
+    }
+    BITLATHE_INLINE bool crosses_words() const { return may_cross_words && shift + int{field.width} > 32; }
+};
+
+/// Stores an item in a block that started as zeros. Given several fields, the first takes its lowest bits,
+/// the next those above, and so on. Any bits left over are dropped.
+template <Field field, Field... higher, class Packed>
+BITLATHE_INLINE void put(Packed& packed, int item, Int value) {
+    const FieldPosition<field> at{item};
+    const Int bits = value & FieldPosition<field>::mask;
+    packed.merge(at.word, bits << at.shift);
+    if (at.crosses_words()) {
+        packed.merge(at.word + 1, bits >> (32 - at.shift));
+    }
+    if constexpr (sizeof...(higher) > 0) {
+        put<higher...>(packed, item, value >> int{field.width});
+    }
+}
+
+template <Field field, Field... higher, class Packed>
+BITLATHE_INLINE Int get(const Packed& packed, int item) {
+    const FieldPosition<field> at{item};
+    Int value = packed.word(at.word) >> at.shift;
+    if (at.crosses_words()) {
+        const int low_bits = 32 - at.shift;
+        value = (value & ((1 << low_bits) - 1)) | (packed.word(at.word + 1) << low_bits);
+    }
+    value = value & FieldPosition<field>::mask;
+    if constexpr (sizeof...(higher) > 0) {
+        value |= get<higher...>(packed, item) << int{field.width};
+    }
+    return value;
+}
+
+/// Stores a scale in half precision, and returns it as stored. One that is too large is saturated and a NaN
+/// becomes 0, and the block is marked as repaired.
+template <Field... fields, class Packed>
+BITLATHE_INLINE Float put_half(Packed& packed, Float value) {
+    Int half = to_half(value);
+    const Mask unfit = (half & 0x7c00) == 0x7c00;
+    half = select(unfit, select(value == value, (half & 0x8000) | 0x7bff, 0), half);
+    packed.mark_repaired(unfit);
+    put<fields...>(packed, 0, half);
+    return from_half(half);
+}
+
+template <Field... fields, class Packed>
+BITLATHE_INLINE Float get_half(const Packed& packed) {
+    return from_half(get<fields...>(packed, 0));
+}
+
+/// A number that a format splits over several fields, lowest bits first.
+template <Field... fields>
+struct Spread {
+    template <class Packed>
+    static BITLATHE_INLINE void put(Packed& packed, int item, Int value) {
+        BITLATHE_TARGET::put<fields...>(packed, item, value);
+    }
+    template <class Packed>
+    static BITLATHE_INLINE Float put_half(Packed& packed, Float value) {
+        return BITLATHE_TARGET::put_half<fields...>(packed, value);
+    }
+    template <class Packed>
+    static BITLATHE_INLINE Int get(const Packed& packed, int item) {
+        return BITLATHE_TARGET::get<fields...>(packed, item);
+    }
+};
+
+BITLATHE_INLINE Int signed_byte(Int value) {
+    return (value << 24) >> 24;
+}
+
+/// The base of every block format, which adds
+///
+///     static void encode(const auto& source, auto& packed);
+///     static Floats<part_size> decode(const auto& packed, int part);
+///
+/// `source` gives a block's weights and importance by part. cpu/blocks.hpp describes both arguments.
+template <Type type, int weights_in_part>
+struct BlockFormat {
+    static constexpr int block_weights = static_cast<int>(info(type).block_weights);
+    static constexpr int block_bytes = static_cast<int>(info(type).block_bytes);
+    static constexpr int part_size = weights_in_part;
+    static constexpr int parts = block_weights / part_size;
+    /// The IQ grid that the format's indices refer to, if any.
+    using Grid = void;
+};
+
+} // namespace bitlathe::BITLATHE_TARGET

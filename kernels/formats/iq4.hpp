@@ -1,0 +1,76 @@
+#pragma once
+
+// IQ4_NL and IQ4_XS. Codes are chosen against the scale before it is rounded to half precision.
+
+#include "kernels/formats/fields.hpp"
+#include "kernels/search/nonlinear.hpp"
+#include "kernels/search/rounding.hpp"
+
+namespace bitlathe::BITLATHE_TARGET {
+
+template <Field codes>
+BITLATHE_INLINE void put_nonlinear(auto& packed, int part, const Floats<32>& x, Float scale) {
+    const Float inverse = inverse_or_zero(scale);
+    BITLATHE_FOR(i, 32) {
+        put<codes>(packed, part * 32 + i, nonlinear_code(inverse * x[i]));
+    }
+}
+
+template <Field codes>
+BITLATHE_INLINE Floats<32> get_nonlinear(const auto& packed, int part, Float scale) {
+    Floats<32> y;
+    BITLATHE_FOR(i, 32) {
+        y[i] = scale * look_up<16>(nonlinear_levels, get<codes>(packed, part * 32 + i));
+    }
+    return y;
+}
+
+struct IQ4_NL : BlockFormat<Type::IQ4_NL, 32> {
+    static constexpr Field scale_field = half_at(0);
+    static constexpr Field codes = layered(2, 4, 16);
+
+    static BITLATHE_INLINE void encode(const auto& source, auto& packed) {
+        const auto& x = source.weights(0);
+        const Float scale = fit_nonlinear(x, emphasis_or_squares(source, 0, block_spread(source, 2)));
+        put_half<scale_field>(packed, scale);
+        put_nonlinear<codes>(packed, 0, x, scale);
+    }
+
+    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int /*part*/) {
+        return get_nonlinear<codes>(packed, 0, get_half<scale_field>(packed));
+    }
+};
+
+struct IQ4_XS : BlockFormat<Type::IQ4_XS, 32> {
+    static constexpr Field scale_field = half_at(0);
+    using SubScales = Spread<dense(4, 4), dense(2, 2)>;
+    static constexpr Field codes = layered(8, 4, 16);
+
+    struct Part {
+        Float scale;
+    };
+
+    static BITLATHE_INLINE void encode(const auto& source, auto& packed) {
+        const Float spread = block_spread(source, 2);
+        PerPart<Part, parts> fits;
+        BITLATHE_FOR_OWN(part, parts) {
+            fits[part].scale = fit_nonlinear(source.weights(part), emphasis_or_squares(source, part, spread));
+        }
+        const Float scale = -extreme(fits.all(&Part::scale)) / 32.0F;
+        const Float inverse = inverse_or_zero(scale);
+        put_half<scale_field>(packed, scale);
+
+        BITLATHE_FOR_OWN(part, parts) {
+            const Int sub_scale = clamp(nearest_int(inverse * fits[part].scale), -32, 31);
+            SubScales::put(packed, part, sub_scale + 32);
+            put_nonlinear<codes>(packed, part, source.weights(part), scale * to_float(sub_scale));
+        }
+    }
+
+    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
+        const Float scale = get_half<scale_field>(packed) * to_float(SubScales::get(packed, part) - 32);
+        return get_nonlinear<codes>(packed, part, scale);
+    }
+};
+
+} // namespace bitlathe::BITLATHE_TARGET

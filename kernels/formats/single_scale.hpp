@@ -1,0 +1,121 @@
+#pragma once
+
+// Blocks of 32 weights with one half-precision scale, and for Q4_1 and Q5_1 a minimum. With importance the
+// 4- and 5-bit types search for them, and judge a weight's size against its whole row.
+
+#include "kernels/formats/fields.hpp"
+#include "kernels/search/affine.hpp"
+#include "kernels/search/symmetric.hpp"
+
+namespace bitlathe::BITLATHE_TARGET {
+
+template <class Source>
+BITLATHE_INLINE Floats<32> emphasis_in_row(const Source& source) {
+    return emphasis_from(source.importance(0), source.weights(0), source.row_mean_square());
+}
+
+/// weight = scale * (code - half)
+template <Type type, int half, class Codes>
+struct CentredBlock : BlockFormat<type, 32> {
+    static constexpr Field scale_field = half_at(0);
+
+    static BITLATHE_INLINE void encode(const auto& source, auto& packed) {
+        const auto& x = source.weights(0);
+        if (source.has_importance()) {
+            const SymmetricFit<half> fit = fit_symmetric<half>(x, emphasis_in_row(source));
+            put_half<scale_field>(packed, fit.scale);
+            const Ints<32> codes = fit.stored_codes(x);
+            BITLATHE_FOR(i, 32) {
+                Codes::put(packed, i, codes[i]);
+            }
+            return;
+        }
+        const Float scale = extreme(x) / static_cast<float>(-half);
+        const Reciprocal inverse{scale};
+        const Float offset = select(inverse.overflowed, 0.0F, half + 0.5F);
+        put_half<scale_field>(packed, scale);
+        BITLATHE_FOR(i, 32) {
+            Codes::put(packed, i, at_most(truncate(x[i] * inverse.value + offset), 2 * half - 1));
+        }
+    }
+
+    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int /*part*/) {
+        const Float scale = get_half<scale_field>(packed);
+        Floats<32> y;
+        BITLATHE_FOR(i, 32) {
+            y[i] = to_float(Codes::get(packed, i) - half) * scale;
+        }
+        return y;
+    }
+};
+
+/// weight = scale * code + minimum
+template <Type type, int top, class Codes>
+struct OffsetBlock : BlockFormat<type, 32> {
+    static constexpr Field scale_field = half_at(0);
+    static constexpr Field minimum_field = half_at(2);
+
+    static BITLATHE_INLINE void encode(const auto& source, auto& packed) {
+        const auto& x = source.weights(0);
+        if (source.has_importance()) {
+            const auto fit = fit_affine<top, Penalty::squared>(x, emphasis_in_row(source), fine_sweep());
+            put_half<scale_field>(packed, fit.scale);
+            put_half<minimum_field>(packed, -fit.depth);
+            BITLATHE_FOR(i, 32) {
+                Codes::put(packed, i, truncate(fit.rule.code(x[i])));
+            }
+            return;
+        }
+        const Range range = range_of(x);
+        const Float scale = (range.highest - range.lowest) / static_cast<float>(top);
+        const Reciprocal inverse{scale};
+        put_half<scale_field>(packed, scale);
+        put_half<minimum_field>(packed, range.lowest);
+        BITLATHE_FOR(i, 32) {
+            const Float code = (x[i] - range.lowest) * inverse.value + 0.5F;
+            Codes::put(packed, i, truncate(at_most(code, static_cast<float>(top))));
+        }
+    }
+
+    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int /*part*/) {
+        const Float scale = get_half<scale_field>(packed);
+        const Float minimum = get_half<minimum_field>(packed);
+        Floats<32> y;
+        BITLATHE_FOR(i, 32) {
+            y[i] = to_float(Codes::get(packed, i)) * scale + minimum;
+        }
+        return y;
+    }
+};
+
+using Q4_0 = CentredBlock<Type::Q4_0, 8, Spread<layered(2, 4, 16)>>;
+using Q5_0 = CentredBlock<Type::Q5_0, 16, Spread<layered(6, 4, 16), dense(2, 1)>>;
+using Q4_1 = OffsetBlock<Type::Q4_1, 15, Spread<layered(4, 4, 16)>>;
+using Q5_1 = OffsetBlock<Type::Q5_1, 31, Spread<layered(8, 4, 16), dense(4, 1)>>;
+
+/// weight = scale * signed byte
+struct Q8_0 : BlockFormat<Type::Q8_0, 32> {
+    static constexpr Field scale_field = half_at(0);
+    static constexpr Field codes = dense(2, 8);
+
+    static BITLATHE_INLINE void encode(const auto& source, auto& packed) {
+        const auto& x = source.weights(0);
+        const Float scale = largest_magnitude(x) / 127.0F;
+        const Reciprocal inverse{scale};
+        put_half<scale_field>(packed, scale);
+        BITLATHE_FOR(i, 32) {
+            put<codes>(packed, i, round_away(x[i] * inverse.value));
+        }
+    }
+
+    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int /*part*/) {
+        const Float scale = get_half<scale_field>(packed);
+        Floats<32> y;
+        BITLATHE_FOR(i, 32) {
+            y[i] = to_float(signed_byte(get<codes>(packed, i))) * scale;
+        }
+        return y;
+    }
+};
+
+} // namespace bitlathe::BITLATHE_TARGET

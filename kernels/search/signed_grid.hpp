@@ -1,0 +1,174 @@
+#pragma once
+
+// Fits weight = ±scale * (2 * level + 1), where each group's levels must be a point of a grid: IQ2 and IQ3.
+
+#include "kernels/search/descent.hpp"
+#include "kernels/search/grid.hpp"
+
+namespace bitlathe::BITLATHE_TARGET {
+
+/// Which groups are rounded once more, at the best scale of the sweep.
+enum class Polish { off_grid_groups, all_if_any_is_off_grid, all };
+
+/// How one format searches. The values are ggml's.
+struct GridSearch {
+    /// Trial t, from -trials_each_way up, takes the part's reach to the top level's value plus `step * t`.
+    int trials_each_way;
+    float step;
+    /// A part whose largest weight is below this is all zeros.
+    float smallest;
+    /// Only seven of eight signs are stored, so the number of negative weights must be even.
+    bool even_signs;
+    /// The reach comes from a fit that ignores the grid, instead of being the largest weight.
+    bool fits_reach;
+    Polish polish;
+};
+
+template <int groups>
+struct GridFit {
+    Float scale;
+    Ints<groups> indices;
+    /// Bit i is set if weight i is negative.
+    Int signs;
+    Mask vanishes;
+};
+
+/// Takes the signs off the weights. To make their number even, it gives the wrong sign to the weight in each
+/// eight that matters least, which then has a negative magnitude.
+template <bool even_signs, int n>
+BITLATHE_INLINE Int split_signs(const Floats<n>& x, const Floats<n>& w, Floats<n>& magnitudes) {
+    Int signs = 0;
+    BITLATHE_FOR(byte, n / 8) {
+        Int negative = 0;
+        Int odd = 0;
+        Int cheapest = 1;
+        Float least_cost = w[8 * byte] * x[8 * byte] * x[8 * byte];
+        BITLATHE_FOR(bit, 8) {
+            const int i = 8 * byte + bit;
+            negative |= select(x[i] < 0.0F, 1 << bit, 0);
+            odd = select(x[i] < 0.0F, ~odd, odd);
+            const Float cost = w[i] * x[i] * x[i];
+            cheapest = select(cost < least_cost, 1 << bit, cheapest);
+            least_cost = select(cost < least_cost, cost, least_cost);
+        }
+        const Int flipped = even_signs ? cheapest & odd : 0;
+        BITLATHE_FOR(bit, 8) {
+            const Float magnitude = abs(x[8 * byte + bit]);
+            magnitudes[8 * byte + bit] = select(has_bit(flipped, bit), -magnitude, magnitude);
+        }
+        signs |= (negative ^ flipped) << (8 * byte);
+    }
+    return signs;
+}
+
+/// One part's magnitudes, and the steps that the search takes with them.
+template <class Grid, int n>
+class MagnitudeGroups {
+public:
+    static constexpr int groups = n / Grid::dimensions;
+
+    BITLATHE_INLINE MagnitudeGroups(const CodebookView& codebook, const Floats<n>& x, const Floats<n>& w,
+                                    const Floats<n>& root_w)
+        : cells_{codebook.cells}, x_{x}, w_{w}, nearest_{codebook, x, root_w} {}
+
+    /// The codebook's entry for each group, rounded at this scale.
+    BITLATHE_INLINE Ints<groups> round(Float inverse) const {
+        Ints<groups> entries;
+        BITLATHE_FOR_GROUP(group, groups) {
+            entries[group] = gather(cells_, cell_number<Grid>([&](int i) {
+                                        const Float x = x_[group * Grid::dimensions + i];
+                                        return nearest_odd_step(inverse * x, Grid::levels - 1);
+                                    }));
+        }
+        return entries;
+    }
+
+    /// Turns every entry into a point, and returns the sums that give their best scale.
+    BITLATHE_INLINE ScaleSums settle(Ints<groups>& entries, Float scale) const {
+        BITLATHE_FOR_GROUP(group, groups) {
+            nearest_.resolve(group, entries[group], scale);
+        }
+        ScaleSums sums;
+        BITLATHE_FOR_GROUP(group, groups) {
+            BITLATHE_FOR(i, Grid::dimensions) {
+                const int at = group * Grid::dimensions + i;
+                const Float q = exact_multiply_add(level_as_float(entries[group], i), 2.0F, 1.0F);
+                sums.add_weight_first(w_[at], q, x_[at]);
+            }
+        }
+        return sums;
+    }
+
+private:
+    const std::int32_t* cells_;
+    const Floats<n>& x_;
+    const Floats<n>& w_;
+    NearestPoint<Grid, 2, n> nearest_;
+};
+
+template <class Grid, GridSearch search, int n>
+BITLATHE_ROUTINE GridFit<n / Grid::dimensions> fit_signed_grid(const CodebookView& codebook,
+                                                               const Floats<n>& weights, const Floats<n>& w) {
+    constexpr int groups = n / Grid::dimensions;
+    constexpr float top_value = 2 * Grid::levels - 1;
+
+    Floats<n> x;
+    const Int signs = split_signs<search.even_signs>(weights, w, x);
+    Floats<n> root_w;
+    BITLATHE_FOR(i, n) {
+        root_w[i] = sqrt(w[i]);
+    }
+    const MagnitudeGroups<Grid, n> magnitudes{codebook, x, w, root_w};
+
+    Float reach = largest(x);
+    Mask vanishes = reach < search.smallest;
+    BestScale best{reach / top_value, 0.0F};
+    if constexpr (search.fits_reach) {
+        best.scale = fit_unsigned_by_descent<Grid::levels + 1>(x, w).scale;
+        reach = best.scale * float{Grid::levels};
+        vanishes = vanishes || reach <= 0.0F;
+    }
+
+    Ints<groups> points;
+    BITLATHE_FOR(group, groups) {
+        points[group] = first_point;
+    }
+    Int off_grid = search.polish == Polish::all_if_any_is_off_grid ? -1 : 0;
+    BITLATHE_NO_UNROLL
+    for (int trial = -search.trials_each_way; trial <= search.trials_each_way; ++trial) {
+        const Float inverse = (top_value + static_cast<float>(trial) * search.step) / reach;
+        Ints<groups> entries = magnitudes.round(inverse);
+        Int listed = 0;
+        BITLATHE_FOR(group, groups) {
+            listed |= select(is_point(entries[group]), 0, 1 << group);
+        }
+        const ScaleSums sums = magnitudes.settle(entries, 1.0F / inverse);
+        const Mask better = sums.beats(best.gain);
+        best.take(better, sums);
+        off_grid = select(better, listed, off_grid);
+        BITLATHE_FOR(group, groups) {
+            points[group] = select(better, entries[group], points[group]);
+        }
+    }
+
+    Int again = search.polish == Polish::all ? -1 : off_grid;
+    again = search.polish == Polish::all_if_any_is_off_grid ? select(again == 0, 0, -1) : again;
+    again = select(best.scale > 0.0F, again, 0);
+    const Ints<groups> rounded = magnitudes.round(1.0F / best.scale);
+    BITLATHE_FOR(group, groups) {
+        points[group] = select(has_bit(again, group), rounded[group], points[group]);
+    }
+    const ScaleSums sums = magnitudes.settle(points, best.scale);
+    const Float scale = select(again != 0 && sums.qq > 0.0F, sums.scale(), best.scale);
+
+    GridFit<groups> fit;
+    fit.vanishes = vanishes;
+    fit.scale = select(vanishes, 0.0F, abs(scale));
+    fit.signs = select(vanishes, 0, select(scale < 0.0F, ~signs, signs));
+    BITLATHE_FOR_GROUP(group, groups) {
+        fit.indices[group] = select(vanishes, 0, index_of<Grid>(codebook, points[group]));
+    }
+    return fit;
+}
+
+} // namespace bitlathe::BITLATHE_TARGET
