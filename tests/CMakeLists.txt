@@ -16,3 +16,4 @@ function(bitlathe_add_gtest name)
 endfunction()
 
 add_subdirectory(ptx)
+add_subdirectory(kernels)

@@ -1,0 +1,113 @@
+#include "engine/backend/cpu_backend.hpp"
+
+#include "engine/backend/chunk.hpp"
+#include "engine/error.hpp"
+
+#include <numeric>
+
+namespace bitlathe {
+namespace {
+
+/// As floats, source and decoded, this many weights fill half of a typical level-2 cache.
+constexpr std::size_t step_weights = 64 * 1024;
+constexpr std::size_t cache_line_floats = 16;
+
+std::size_t rows_per_step(std::size_t row_length) {
+    constexpr std::size_t widest_batch = 16 * 256;
+    const std::size_t rows = std::max<std::size_t>(1, step_weights / row_length);
+    const std::size_t without_idle_lanes = widest_batch / std::gcd(widest_batch, row_length);
+    return rows < without_idle_lanes ? rows : rows - rows % without_idle_lanes;
+}
+
+std::span<float> aligned_floats(std::vector<float>& storage, std::size_t count) {
+    if (storage.size() < count + cache_line_floats) {
+        storage = {};
+        storage.resize(count + cache_line_floats);
+    }
+    void* start = storage.data();
+    std::size_t space = storage.size() * sizeof(float);
+    return {static_cast<float*>(std::align(cache_line_floats * sizeof(float), count * sizeof(float), start, space)),
+            count};
+}
+
+class CpuWorker final : public Worker {
+public:
+    CpuWorker(cpu::Isa isa, std::size_t staging_bytes) : processor_{isa}, staging_{staging_bytes} {}
+
+    std::span<std::byte> staging() override { return staging_.bytes(); }
+    Faults process(const Chunk& chunk) override { return processor_.process(chunk); }
+
+private:
+    CpuProcessor processor_;
+    HostBuffer staging_;
+};
+
+class CpuBackend final : public Backend {
+public:
+    explicit CpuBackend(cpu::Isa isa) : isa_{isa} {}
+
+    std::string name() const override { return device_name(isa_); }
+
+    WorkShape work_shape(std::size_t threads) const override {
+        // Small enough that a chunk is still in the cache when it has been read.
+        return {.workers = std::max<std::size_t>(threads, 1), .chunk_weights = 4 * step_weights};
+    }
+
+    std::size_t scratch_bytes(std::size_t row_length) const override {
+        return CpuProcessor::scratch_bytes(row_length);
+    }
+
+    std::unique_ptr<Worker> make_worker(std::size_t /*index*/, std::size_t staging_bytes) override {
+        return std::make_unique<CpuWorker>(isa_, staging_bytes);
+    }
+
+private:
+    cpu::Isa isa_;
+};
+
+} // namespace
+
+std::size_t CpuProcessor::scratch_bytes(std::size_t row_length) {
+    return 2 * (std::max(row_length, step_weights) + cache_line_floats) * sizeof(float);
+}
+
+Faults CpuProcessor::process(const Chunk& chunk) {
+    if (chunk.row_length == 0) {
+        return {};
+    }
+    return in_steps(chunk, rows_per_step(chunk.row_length), [&](const Chunk& rows) { return process_rows(rows); });
+}
+
+Faults CpuProcessor::process_rows(const Chunk& rows) {
+    const std::size_t count = rows.rows * rows.row_length;
+    const std::span<float> source = aligned_floats(source_, count);
+    kernels_.decode(rows.source_type, rows.source, source);
+
+    const auto measure = [&](Type type, std::span<const std::byte> blocks, std::span<ErrorSums> errors) {
+        if (!blocks.empty() && !errors.empty()) {
+            const std::span<float> decoded = aligned_floats(decoded_, count);
+            kernels_.decode(type, blocks, decoded);
+            kernels_.sum_errors(source, decoded, rows.row_length, rows.importance, errors);
+        }
+    };
+    const Faults faults =
+        rows.encoded.empty()
+            ? Faults{.non_finite = kernels_.find_non_finite(source)}
+            : kernels_.encode(rows.target_type, source, rows.row_length, rows.importance, rows.encoded);
+    measure(rows.target_type, rows.encoded, rows.errors);
+    measure(rows.reference_type, rows.reference, rows.reference_errors);
+    return faults;
+}
+
+std::unique_ptr<Backend> open_cpu_backend(cpu::Isa isa) {
+    if (!cpu::is_supported(isa)) {
+        throw Error{"device " + device_name(isa) + ": this processor lacks the instructions"};
+    }
+    return std::make_unique<CpuBackend>(isa);
+}
+
+std::string device_name(cpu::Isa isa) {
+    return "cpu:" + std::string{cpu::name(isa)};
+}
+
+} // namespace bitlathe
