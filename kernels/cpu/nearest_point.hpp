@@ -20,7 +20,8 @@ public:
     }
 
     BITLATHE_INLINE void resolve(int group, Int& entry, Float scale, Float lowest) const {
-        const auto* lowest_of = reinterpret_cast<const float*>(&lowest);
+        alignas(64) float lowest_of[lane_count];
+        hn::Store(lowest.vector, float_tag, lowest_of);
         resolve_each(group, entry, scale, [&](int lane) { return level_steps() + lowest_of[lane]; });
     }
 
@@ -64,9 +65,10 @@ private:
 
     template <class Levels>
     BITLATHE_INLINE void resolve_each(int group, Int& entries, Float scale, Levels levels_of) const {
-        using Word [[gnu::may_alias]] = std::int32_t;
-        auto* entry_of = reinterpret_cast<Word*>(&entries);
-        const auto* scale_of = reinterpret_cast<const float*>(&scale);
+        alignas(64) std::int32_t entry_of[lane_count];
+        alignas(64) float scale_of[lane_count];
+        hn::Store(entries.vector, int_tag, entry_of);
+        hn::Store(scale.vector, float_tag, scale_of);
 
         for (unsigned pending = lane_bits(entries > -1); pending != 0; pending &= pending - 1) {
             const int lane = __builtin_ctz(pending);
@@ -92,6 +94,7 @@ private:
             }
             entry_of[lane] = list[best];
         }
+        entries = hn::Load(int_tag, entry_of);
     }
 
     const std::int32_t* lists_;
