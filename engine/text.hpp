@@ -12,13 +12,27 @@ namespace bitlathe {
 /// become escapes such as `\x1b`.
 [[nodiscard]] std::string printable(std::string_view text);
 
+/// The start of the text, printable and in quotes, for a message.
+[[nodiscard]] std::string excerpt(std::string_view text);
+
+/// At most this many bytes, ending on a whole UTF-8 character.
+[[nodiscard]] std::string_view cut_to(std::string_view text, std::size_t bytes);
+
+/// What is left of the text once it has been through a C string, as it has in llama.cpp.
+[[nodiscard]] std::string_view before_nul(std::string_view text);
+
+[[nodiscard]] bool contains(std::string_view text, std::string_view part);
+
 [[nodiscard]] std::string ascii_lower(std::string_view text);
+
+inline constexpr std::string_view blanks = " \t\n\v\f\r";
 
 /// Drops the blanks at both ends.
 [[nodiscard]] std::string_view trimmed(std::string_view text);
 
-/// The whole of `text` as a decimal integer, with an optional sign.
+/// The whole of `text` as a decimal number, with an optional sign.
 [[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view text);
+[[nodiscard]] std::optional<double> parse_real(std::string_view text);
 
 /// Plain bytes, or a number followed by K, M, G or T (powers of 1024), such as `512M` or `1.5GiB`.
 [[nodiscard]] std::optional<std::uint64_t> parse_size(std::string_view text);

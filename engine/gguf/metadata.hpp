@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -47,13 +48,16 @@ public:
     [[nodiscard]] static Value f64(double number);
     [[nodiscard]] static Value boolean(bool truth);
     [[nodiscard]] static Value string(std::string_view text);
+    /// `items` holds `count` encoded values.
+    [[nodiscard]] static Value array(ValueType item_type, std::uint64_t count, std::string_view items);
     [[nodiscard]] static Value array(ValueType item_type, std::span<const Value> items);
 
     [[nodiscard]] ValueType type() const { return type_; }
     [[nodiscard]] std::string_view encoded() const { return *encoded_; }
 
-    /// Each gives nothing for a value of another kind, and as_integer also for one above INT64_MAX.
+    /// Each gives nothing for a value of another kind, or one out of its range.
     [[nodiscard]] std::optional<std::int64_t> as_integer() const;
+    [[nodiscard]] std::optional<std::uint64_t> as_unsigned() const;
     [[nodiscard]] std::optional<double> as_real() const;
     [[nodiscard]] std::optional<bool> as_boolean() const;
     [[nodiscard]] std::optional<std::string_view> as_string() const;
@@ -62,6 +66,8 @@ public:
     [[nodiscard]] ValueType item_type() const;
     [[nodiscard]] std::uint64_t item_count() const;
     [[nodiscard]] std::vector<Value> first_items(std::uint64_t most) const;
+    /// Calls `visit` with each item as the file encodes it, until it returns false.
+    void for_each_item(const std::function<bool(std::string_view)>& visit) const;
 
     /// Such as `u32` or `string[50257]`.
     [[nodiscard]] std::string type_label() const;

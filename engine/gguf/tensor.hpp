@@ -38,4 +38,22 @@ struct TensorInfo {
     [[nodiscard]] std::uint64_t bytes() const { return info(type).bytes(shape.weights()); }
 };
 
+/// For any range of TensorInfo.
+[[nodiscard]] std::uint64_t total_weights(const auto& tensors) {
+    std::uint64_t weights = 0;
+    for (const TensorInfo& tensor : tensors) {
+        weights += tensor.shape.weights();
+    }
+    return weights;
+}
+
+/// Of the data alone; 0 if there is none.
+[[nodiscard]] double average_bits_per_weight(const auto& tensors) {
+    double bits = 0;
+    for (const TensorInfo& tensor : tensors) {
+        bits += 8 * static_cast<double>(tensor.bytes());
+    }
+    return bits == 0 ? 0 : bits / static_cast<double>(total_weights(tensors));
+}
+
 } // namespace bitlathe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/gguf/tensor.hpp"
 #include "engine/os/file_ref.hpp"
 
 #include <cstdint>
@@ -7,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace bitlathe {
@@ -14,6 +16,10 @@ namespace bitlathe {
 namespace os {
 class InputFile;
 }
+
+/// In the GGUF format, an entry is two tensors whose names end in these.
+inline constexpr std::string_view imatrix_sums_suffix = ".in_sum2";
+inline constexpr std::string_view imatrix_counts_suffix = ".counts";
 
 /// The importance of one tensor's columns: a value per column for each expert.
 struct ImatrixEntry {
@@ -38,6 +44,13 @@ struct ImatrixEntry {
     std::optional<BadValue> bad_value;
     /// The stretches of zeros that are long enough to cover a block.
     std::vector<Range> zero_runs;
+
+    /// Whether it has a value for each column of each expert.
+    [[nodiscard]] bool fits(const Shape& shape) const {
+        return size == shape.row_length() * shape.matrices();
+    }
+    /// The stretches of whole blocks, of this many weights each, whose importance is all zero.
+    [[nodiscard]] std::vector<Range> zero_blocks(std::uint64_t block_weights) const;
 
     /// Reads the values from index `first` on. `file` is the Imatrix's.
     void read(const os::InputFile& file, std::uint64_t first, std::span<float> values) const;

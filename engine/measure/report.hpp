@@ -56,7 +56,8 @@ struct Report {
     std::vector<TensorReport> tensors;
 };
 
-/// The share of all compared blocks that agree with the reference's.
+/// The share of the compared blocks that agree with the reference's. Float tensors count only if no quantized
+/// one was compared.
 [[nodiscard]] std::optional<double> overall_agreement(const Report& report);
 
 /// It holds nothing that varies from run to run, such as times.

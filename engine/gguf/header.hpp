@@ -1,0 +1,55 @@
+#pragma once
+
+#include "engine/gguf/metadata.hpp"
+#include "engine/gguf/tensor.hpp"
+#include "engine/os/input_file.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace bitlathe::gguf {
+
+inline constexpr std::string_view magic = "GGUF";
+inline constexpr std::uint64_t default_alignment = 32;
+
+struct Header {
+    std::uint32_t version = 0;
+    Metadata metadata;
+    /// Their offsets count from the start of the file.
+    std::vector<TensorInfo> tensors;
+};
+
+[[nodiscard]] bool starts_with_magic(const os::InputFile& file);
+
+/// Reads version 2 or 3, and checks that each tensor has its own place inside the file. Throws Error.
+[[nodiscard]] Header read_header(const os::InputFile& file);
+
+/// `general.alignment` or the default. Nothing if the key holds anything but a power of two within the limit.
+[[nodiscard]] std::optional<std::uint64_t> alignment_of(const Metadata& metadata);
+/// What alignment_of() asks for, as a message.
+[[nodiscard]] std::string alignment_requirement();
+
+/// Lists TensorInfos, or values of a type derived from it, for the two functions below.
+[[nodiscard]] auto addresses(auto&& tensors) {
+    constexpr bool is_const = std::is_const_v<std::remove_pointer_t<decltype(tensors.data())>>;
+    std::vector<std::conditional_t<is_const, const TensorInfo*, TensorInfo*>> listed;
+    listed.reserve(tensors.size());
+    for (auto& tensor : tensors) {
+        listed.push_back(&tensor);
+    }
+    return listed;
+}
+
+/// Sets the offset that each tensor has in a file of these tensors, and returns that file's size.
+std::uint64_t lay_out(const Metadata& metadata, std::span<TensorInfo* const> tensors,
+                      std::uint64_t alignment);
+
+/// A version 3 header for tensors that have been laid out, padded up to the first of them.
+[[nodiscard]] std::string encode_header(const Metadata& metadata, std::span<const TensorInfo* const> tensors,
+                                        std::uint64_t alignment);
+
+} // namespace bitlathe::gguf

@@ -1,0 +1,218 @@
+#include "engine/imatrix/imatrix.hpp"
+
+#include "engine/gguf/cursor.hpp"
+#include "engine/gguf/header.hpp"
+#include "engine/gguf/keys.hpp"
+#include "engine/limits.hpp"
+#include "engine/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+namespace bitlathe {
+namespace {
+
+/// No block is shorter.
+constexpr std::uint64_t shortest_zero_run = 32;
+
+void survey(const os::InputFile& file, ImatrixEntry& entry) {
+    std::vector<float> buffer(std::min<std::uint64_t>(entry.size, 1 << 16));
+    std::uint64_t zeros_begin = 0;
+    const auto end_zeros = [&](std::uint64_t end) {
+        if (end - zeros_begin >= shortest_zero_run) {
+            entry.zero_runs.push_back({zeros_begin, end});
+        }
+        zeros_begin = end + 1;
+    };
+    for (std::uint64_t index = 0; index < entry.size;) {
+        const auto values =
+            std::span{buffer}.first(std::min<std::uint64_t>(buffer.size(), entry.size - index));
+        entry.read(file, index, values);
+        for (const float value : values) {
+            if (!std::isfinite(value) || value < 0) {
+                entry.bad_value = {index, value};
+                return;
+            }
+            if (value != 0) {
+                end_zeros(index);
+            }
+            ++index;
+        }
+    }
+    end_zeros(entry.size);
+}
+
+struct TensorPair {
+    const TensorInfo* sums = nullptr;
+    const TensorInfo* counts = nullptr;
+};
+
+std::map<std::string, TensorPair> pair_up(const os::InputFile& file, const std::vector<TensorInfo>& tensors) {
+    std::map<std::string, TensorPair> pairs;
+    for (const TensorInfo& tensor : tensors) {
+        for (const auto& [suffix, member] : {std::pair{imatrix_sums_suffix, &TensorPair::sums},
+                                             std::pair{imatrix_counts_suffix, &TensorPair::counts}}) {
+            if (!tensor.name.ends_with(suffix)) {
+                continue;
+            }
+            if (tensor.type != Type::F32) {
+                file.fail(fmt::format("tensor {} is {}, and must be F32", excerpt(tensor.name),
+                                      info(tensor.type).name));
+            }
+            if (std::exchange(pairs[tensor.name.substr(0, tensor.name.size() - suffix.size())].*member,
+                              &tensor)) {
+                file.fail(fmt::format("tensor {} appears twice", excerpt(tensor.name)));
+            }
+        }
+    }
+    return pairs;
+}
+
+ImatrixEntry read_pair(const os::InputFile& file, const std::string& name, const TensorPair& pair) {
+    const auto fail = [&](std::string_view cause) {
+        file.fail(fmt::format("entry {}: {}", excerpt(name), cause));
+    };
+    if (pair.sums == nullptr || pair.counts == nullptr) {
+        fail(fmt::format("its {} tensor is missing",
+                         pair.sums == nullptr ? imatrix_sums_suffix : imatrix_counts_suffix));
+    }
+    const std::uint64_t experts = pair.sums->shape.rows();
+    if (experts > limits::imatrix_experts) {
+        fail(fmt::format("{} experts is over the limit of {}", experts, limits::imatrix_experts));
+    }
+    if (pair.counts->shape.weights() < experts) {
+        fail(fmt::format("it has {} for {}", counted(pair.counts->shape.weights(), "count"),
+                         counted(experts, "expert")));
+    }
+    ImatrixEntry entry{name, pair.sums->shape.weights(), pair.sums->offset, std::vector<float>(experts)};
+    file.read(pair.counts->offset, std::as_writable_bytes(std::span{entry.counts}));
+    return entry;
+}
+
+/// The legacy format stores counts as signed 32-bit numbers.
+std::uint64_t read_count(gguf::Cursor& cursor, std::uint64_t bytes_each, std::uint64_t limit,
+                         std::string_view what) {
+    const auto count = cursor.read<std::int32_t>();
+    if (count < 0) {
+        cursor.fail(fmt::format("the file is damaged: it claims {} {}", count, what));
+    }
+    cursor.check_count(count, bytes_each, limit, what);
+    return count;
+}
+
+} // namespace
+
+std::vector<ImatrixEntry::Range> ImatrixEntry::zero_blocks(std::uint64_t block_weights) const {
+    std::vector<Range> blocks;
+    for (const Range& run : zero_runs) {
+        const Range whole{gguf::round_up(run.begin, block_weights), run.end - run.end % block_weights};
+        if (whole.begin < whole.end) {
+            blocks.push_back(whole);
+        }
+    }
+    return blocks;
+}
+
+void ImatrixEntry::read(const os::InputFile& file, std::uint64_t first, std::span<float> values) const {
+    file.read(offset + first * sizeof(float), std::as_writable_bytes(values));
+    while (!values.empty()) {
+        const std::uint64_t share = size / counts.size();
+        const float count = counts[first / share];
+        const auto part = values.first(std::min<std::uint64_t>(values.size(), share - first % share));
+        // A true division: multiplying by the reciprocal changes the blocks that come out.
+        std::ranges::transform(part, part.begin(),
+                               [count](float sum) { return count > 0 ? sum / count : 1.0F; });
+        values = values.subspan(part.size());
+        first += part.size();
+    }
+}
+
+std::shared_ptr<const Imatrix> Imatrix::open(const std::string& path) {
+    const os::InputFile file{path};
+    auto imatrix = std::make_shared<Imatrix>();
+    imatrix->file_ = file.ref();
+    if (gguf::starts_with_magic(file)) {
+        imatrix->read_gguf(file);
+    } else {
+        imatrix->read_legacy(file);
+    }
+    if (imatrix->entries_.empty()) {
+        file.fail("this importance matrix has no entries");
+    }
+    for (ImatrixEntry& entry : imatrix->entries_) {
+        survey(file, entry);
+    }
+    return imatrix;
+}
+
+void Imatrix::read_gguf(const os::InputFile& file) {
+    const gguf::Header header = gguf::read_header(file);
+    for (const auto key : {keys::imatrix_datasets, keys::imatrix_chunk_count, keys::imatrix_chunk_size}) {
+        if (header.metadata.find(key) == nullptr) {
+            file.fail(fmt::format("this GGUF file is not an importance matrix: it has no {}", key));
+        }
+    }
+
+    const Value& datasets = *header.metadata.find(keys::imatrix_datasets);
+    if (datasets.type() != ValueType::array || datasets.item_type() != ValueType::string) {
+        file.fail(fmt::format("{} is {}, and must be an array of strings", keys::imatrix_datasets,
+                              datasets.type_label()));
+    }
+    for (const Value& dataset : datasets.first_items(1)) {
+        dataset_ = *dataset.as_string();
+    }
+
+    const auto chunks = header.metadata.find(keys::imatrix_chunk_count)->as_unsigned();
+    if (!chunks || *chunks > UINT32_MAX) {
+        file.fail(fmt::format("{} must be a whole number that fits 32 bits", keys::imatrix_chunk_count));
+    }
+    chunks_ = static_cast<std::uint32_t>(*chunks);
+
+    for (const auto& [name, pair] : pair_up(file, header.tensors)) {
+        entries_.push_back(read_pair(file, name, pair));
+    }
+}
+
+void Imatrix::read_legacy(const os::InputFile& file) {
+    format_ = Format::legacy;
+    gguf::Cursor cursor{file};
+    cursor.now_reading("not an importance matrix, in GGUF or the legacy format");
+    const std::uint64_t count = read_count(cursor, 3 * sizeof(std::int32_t), limits::tensors, "entries");
+
+    std::map<std::string, ImatrixEntry> by_name;
+    for (std::uint64_t i = 0; i < count; ++i) {
+        ImatrixEntry entry;
+        cursor.now_reading(fmt::format("entry {} of {}", i + 1, count));
+        entry.name =
+            before_nul(cursor.take(read_count(cursor, 1, limits::tensor_name_bytes, "bytes in a name")));
+        cursor.now_reading("entry " + excerpt(entry.name));
+        entry.counts = {static_cast<float>(std::max(cursor.read<std::int32_t>(), 1))};
+        entry.size = read_count(cursor, sizeof(float), INT32_MAX, "values");
+        if (entry.size == 0) {
+            cursor.fail("it has no values");
+        }
+        entry.offset = cursor.position();
+        cursor.skip(entry.size * sizeof(float));
+        by_name[entry.name] = entry;
+    }
+    for (auto& [name, entry] : by_name) {
+        entries_.push_back(std::move(entry));
+    }
+
+    if (cursor.remaining() != 0) {
+        cursor.now_reading("the trailer");
+        chunks_ = std::max(cursor.read<std::int32_t>(), 0);
+        dataset_ = cursor.take(read_count(cursor, 1, limits::string_bytes, "bytes in the dataset's name"));
+    }
+}
+
+const ImatrixEntry* Imatrix::find(const std::string& name) const {
+    const auto found = std::ranges::lower_bound(entries_, name, {}, &ImatrixEntry::name);
+    return found != entries_.end() && found->name == name ? &*found : nullptr;
+}
+
+} // namespace bitlathe

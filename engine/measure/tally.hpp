@@ -1,0 +1,48 @@
+#pragma once
+
+#include "engine/measure/report.hpp"
+#include "kernels/results.hpp"
+
+#include <cstdint>
+#include <vector>
+
+namespace bitlathe {
+
+/// What was measured on some consecutive rows of one tensor.
+struct RowMeasurements {
+    std::uint64_t row_length = 0;
+    /// Σw over one row; 0 without importance.
+    double importance = 0;
+    /// One for each row.
+    std::vector<ErrorSums> errors;
+
+    /// One for each row that was compared with the reference: `first_compared`, then every `compared_stride`.
+    std::vector<ErrorSums> reference_errors;
+    std::size_t first_compared = 0;
+    std::size_t compared_stride = 1;
+    std::uint64_t blocks_compared = 0;
+    std::uint64_t blocks_agreeing = 0;
+};
+
+/// Adds up a tensor's measurements. Given in row order, the result does not depend on how the rows were
+/// grouped.
+class Tally {
+public:
+    void add(const RowMeasurements& rows);
+    /// Sets the figures for the rows so far.
+    void fill(TensorReport& report) const;
+
+private:
+    ErrorSums errors_;
+    std::uint64_t weights_ = 0;
+    double importance_ = 0;
+
+    /// Ours and the reference's, over the same rows.
+    ErrorSums compared_errors_;
+    ErrorSums reference_errors_;
+    std::uint64_t compared_weights_ = 0;
+    std::uint64_t blocks_compared_ = 0;
+    std::uint64_t blocks_agreeing_ = 0;
+};
+
+} // namespace bitlathe

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace bitlathe::os {
+
+/// Owns an open file.
+class Descriptor {
+public:
+    Descriptor() = default;
+    explicit Descriptor(int number) : number_(number) {}
+    Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+    Descriptor& operator=(Descriptor&& other) noexcept {
+        std::swap(number_, other.number_);
+        return *this;
+    }
+    ~Descriptor() { close(); }
+
+    [[nodiscard]] int get() const { return number_; }
+    [[nodiscard]] bool is_open() const { return number_ >= 0; }
+    /// False if the system reports an error, as network file systems do for a write that failed late.
+    bool close();
+
+private:
+    int number_ = -1;
+};
+
+/// The system's words for an errno value.
+[[nodiscard]] std::string describe_error(int number);
+
+/// Throws an Error for the call that has just failed, such as `out.gguf: cannot write: No space left on
+/// device`.
+[[noreturn]] void throw_last_error(const std::string& path, std::string_view action);
+
+} // namespace bitlathe::os

@@ -1,0 +1,97 @@
+#include "engine/os/input_file.hpp"
+
+#include "engine/error.hpp"
+#include "engine/text.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+namespace bitlathe::os {
+namespace {
+
+Descriptor open_for_reading(const std::string& path, int flags) {
+    Descriptor descriptor{
+        static_cast<int>(TEMP_FAILURE_RETRY(::open(path.c_str(), O_RDONLY | O_CLOEXEC | flags)))};
+    if (!descriptor.is_open()) {
+        throw_last_error(path, "open");
+    }
+    return descriptor;
+}
+
+} // namespace
+
+// Without O_NONBLOCK, a named pipe would wait for a writer before it could be refused.
+InputFile::InputFile(const std::string& path) : descriptor_(open_for_reading(path, O_NONBLOCK)), ref_{path} {
+    ref_ = current_state();
+}
+
+InputFile::InputFile(const FileRef& earlier) : InputFile(earlier.path) {
+    if (ref_ != earlier) {
+        fail("the file has changed since its header was read");
+    }
+}
+
+FileRef InputFile::current_state() const {
+    struct stat status{};
+    if (::fstat(descriptor_.get(), &status) != 0) {
+        throw_last_error(ref_.path, "read");
+    }
+    if (!S_ISREG(status.st_mode)) {
+        fail(S_ISDIR(status.st_mode) ? "this is a directory, not a file" : "this is not a regular file");
+    }
+    const auto nanoseconds = static_cast<std::uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 +
+                             static_cast<std::uint64_t>(status.st_mtim.tv_nsec);
+    return {ref_.path,
+            {status.st_dev, status.st_ino},
+            static_cast<std::uint64_t>(status.st_size),
+            static_cast<std::int64_t>(nanoseconds)};
+}
+
+void InputFile::read(std::uint64_t offset, std::span<std::byte> bytes) const {
+    while (!bytes.empty()) {
+        const auto count = TEMP_FAILURE_RETRY(
+            ::pread(descriptor_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+        if (count < 0) {
+            throw_last_error(ref_.path, "read");
+        }
+        if (count == 0) {
+            fail("the file has shrunk while it was being read");
+        }
+        bytes = bytes.subspan(count);
+        offset += count;
+    }
+}
+
+void InputFile::check_unchanged() const {
+    if (current_state() != ref_) {
+        fail("the file has changed while it was being read");
+    }
+}
+
+void InputFile::fail(std::string_view cause) const {
+    throw Error(fmt::format("{}: {}", printable(ref_.path), cause));
+}
+
+std::string read_whole_file(const std::string& path, std::uint64_t limit) {
+    const Descriptor descriptor = open_for_reading(path, 0);
+    std::string content;
+    std::array<char, 16384> buffer{};
+    while (const auto count = TEMP_FAILURE_RETRY(::read(descriptor.get(), buffer.data(), buffer.size()))) {
+        if (count < 0) {
+            throw_last_error(path, "read");
+        }
+        if (content.size() + count > limit) {
+            throw Error(
+                fmt::format("{}: the file is over the limit of {}", printable(path), format_size(limit)));
+        }
+        content.append(buffer.data(), count);
+    }
+    return content;
+}
+
+} // namespace bitlathe::os

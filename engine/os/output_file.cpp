@@ -1,0 +1,219 @@
+#include "engine/os/output_file.hpp"
+
+#include "engine/error.hpp"
+#include "engine/text.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <random>
+#include <vector>
+
+namespace bitlathe::os {
+namespace {
+
+/// The disk starts on each stretch of this size as soon as it is written, which leaves little for the last
+/// sync.
+constexpr std::uint64_t write_back_bytes = 4 << 20;
+constexpr mode_t new_file_permissions = 0666;
+
+std::string hidden_path(const std::string& directory, std::string_view suffix) {
+    std::random_device random;
+    return fmt::format("{}/.bitlathe-{:08x}{:08x}.{}", directory, random(), random(), suffix);
+}
+
+Descriptor open_path(const std::string& path, int flags) {
+    return Descriptor{
+        static_cast<int>(TEMP_FAILURE_RETRY(::open(path.c_str(), flags | O_CLOEXEC, new_file_permissions)))};
+}
+
+bool is_unsupported(int error) {
+    return error == EOPNOTSUPP || error == EINVAL || error == ENOSYS;
+}
+
+} // namespace
+
+OutputFile::OutputFile(std::string path, std::uint64_t size)
+    : path_(std::move(path)), target_(probe_output(path_)) {
+    if (!target_.obstacle.empty()) {
+        throw Error(fmt::format("{}: cannot write: {}", printable(path_), target_.obstacle));
+    }
+    if (is_stream()) {
+        open_stream();
+        return;
+    }
+    open_temporary();
+    if (target_.existing) {
+        // File systems without permissions refuse this, and lose nothing by it.
+        ::fchmod(descriptor_.get(), target_.permissions);
+    }
+    reserve(size);
+}
+
+OutputFile::TemporaryName::~TemporaryName() {
+    if (!path.empty()) {
+        ::unlink(path.c_str());
+    }
+}
+
+void OutputFile::open_stream() {
+    descriptor_ = target_.is_standard_output ? Descriptor{::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)}
+                                             : open_path(path_, O_WRONLY);
+    if (!descriptor_.is_open()) {
+        throw_last_error(path_, "write");
+    }
+}
+
+void OutputFile::open_temporary() {
+    // A file without a name can be given one only through /proc.
+    if (::access("/proc/self/fd", X_OK) == 0) {
+        descriptor_ = open_path(target_.directory, O_WRONLY | O_TMPFILE);
+    }
+    if (!descriptor_.is_open()) {
+        std::string path = hidden_path(target_.directory, "partial");
+        descriptor_ = open_path(path, O_WRONLY | O_CREAT | O_EXCL);
+        if (!descriptor_.is_open()) {
+            throw_last_error(path_, "write");
+        }
+        temporary_.path = std::move(path);
+    }
+}
+
+void OutputFile::reserve(std::uint64_t size) const {
+    if (TEMP_FAILURE_RETRY(::fallocate(descriptor_.get(), 0, 0, static_cast<off_t>(size))) != 0 &&
+        !is_unsupported(errno)) {
+        throw_last_error(path_, "write");
+    }
+}
+
+void OutputFile::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
+    const std::uint64_t begin = offset;
+    while (!bytes.empty()) {
+        const auto count =
+            TEMP_FAILURE_RETRY(is_stream() ? ::write(descriptor_.get(), bytes.data(), bytes.size())
+                                           : ::pwrite(descriptor_.get(), bytes.data(), bytes.size(),
+                                                      static_cast<off_t>(offset)));
+        if (count < 0) {
+            throw_last_error(path_, "write");
+        }
+        bytes = bytes.subspan(count);
+        offset += count;
+    }
+    if (!is_stream()) {
+        start_write_back(begin, offset);
+    }
+}
+
+void OutputFile::write_zeros(std::uint64_t offset, std::uint64_t count) const {
+    static constexpr std::array<std::byte, 4096> zeros{};
+    for (std::uint64_t done = 0; done < count; done += zeros.size()) {
+        write(offset + done, std::span{zeros}.first(std::min(zeros.size(), count - done)));
+    }
+}
+
+void OutputFile::start_write_back(std::uint64_t begin, std::uint64_t end) const {
+    begin -= begin % write_back_bytes;
+    end -= end % write_back_bytes;
+    if (begin != end) {
+        // Only a hint: whatever goes wrong here, the sync in finish() reports.
+        ::sync_file_range(descriptor_.get(), static_cast<off_t>(begin), static_cast<off_t>(end - begin),
+                          SYNC_FILE_RANGE_WRITE);
+    }
+}
+
+void OutputFile::finish() {
+    if (!is_stream()) {
+        if (TEMP_FAILURE_RETRY(::fsync(descriptor_.get())) != 0 && !is_unsupported(errno)) {
+            throw_last_error(path_, "write");
+        }
+        if (temporary_.path.empty()) {
+            // A link cannot replace a file, so the real name has to come from a rename.
+            std::string path = hidden_path(target_.directory, "partial");
+            const std::string self = fmt::format("/proc/self/fd/{}", descriptor_.get());
+            if (::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+                throw_last_error(path_, "write");
+            }
+            temporary_.path = std::move(path);
+        }
+    }
+    if (!descriptor_.close()) {
+        throw_last_error(path_, "write");
+    }
+}
+
+void OutputFile::take_name() {
+    if (!is_stream() && std::rename(temporary_.path.c_str(), target_.path.c_str()) != 0) {
+        throw_last_error(path_, "write");
+    }
+    temporary_.path.clear();
+}
+
+void OutputFile::sync_directory() const {
+    // The file is whole under its name whether or not this works.
+    if (const Descriptor directory = open_path(target_.directory, O_RDONLY | O_DIRECTORY);
+        directory.is_open()) {
+        ::fsync(directory.get());
+    }
+}
+
+void OutputFile::publish() {
+    take_name();
+    sync_directory();
+}
+
+// Several files cannot be renamed in one step. The earlier shards move aside first, and the first shard,
+// which is the one that gets opened, arrives last. At no moment can a mixture of old and new shards be
+// loaded.
+void OutputFile::publish_together(std::span<const std::unique_ptr<OutputFile>> files) {
+    if (files.size() == 1) {
+        files.front()->publish();
+        return;
+    }
+    std::vector<std::string> set_aside(files.size());
+    std::size_t unnamed = files.size();
+    try {
+        for (std::size_t i = 0; i < files.size(); ++i) {
+            const OutputTarget& target = files[i]->target_;
+            std::string aside = hidden_path(target.directory, "earlier");
+            if (std::rename(target.path.c_str(), aside.c_str()) == 0) {
+                set_aside[i] = std::move(aside);
+            } else if (errno != ENOENT) {
+                throw_last_error(files[i]->path_, "replace");
+            }
+        }
+        for (; unnamed > 0; --unnamed) {
+            files[unnamed - 1]->take_name();
+        }
+    } catch (...) {
+        for (std::size_t i = files.size(); i-- > 0;) {
+            const char* path = files[i]->target_.path.c_str();
+            if (!set_aside[i].empty()) {
+                std::rename(set_aside[i].c_str(), path);
+            } else if (i >= unnamed) {
+                ::unlink(path);
+            }
+        }
+        throw;
+    }
+    files.front()->sync_directory();
+    for (const std::string& path : set_aside) {
+        if (!path.empty()) {
+            ::unlink(path.c_str());
+        }
+    }
+}
+
+void write_whole_file(const std::string& path, std::string_view content) {
+    OutputFile file{path, content.size()};
+    file.write(0, content);
+    file.finish();
+    file.publish();
+}
+
+} // namespace bitlathe::os

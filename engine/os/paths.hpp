@@ -1,0 +1,39 @@
+#pragma once
+
+#include "engine/os/file_ref.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace bitlathe::os {
+
+/// What writing to a path would mean.
+struct OutputTarget {
+    /// Why it cannot be written; empty if it can.
+    std::string obstacle;
+    /// A pipe, a device or standard output: written in place and in order.
+    bool is_stream = false;
+    bool is_standard_output = false;
+    /// The regular file that is there now, and its permission bits.
+    std::optional<FileId> existing;
+    std::uint32_t permissions = 0;
+
+    /// The rest is for files only. Both paths are absolute, with every link followed.
+    std::string path;
+    std::string directory;
+    std::uint64_t file_system = 0;
+    std::uint64_t free_bytes = UINT64_MAX;
+    /// The limit that `ulimit -f` sets.
+    std::uint64_t largest_file = UINT64_MAX;
+};
+
+/// Changes nothing and does not throw.
+[[nodiscard]] OutputTarget probe_output(const std::string& path);
+
+/// Nothing if there is no such file.
+[[nodiscard]] std::optional<FileId> identify(const std::string& path);
+
+void create_directories(const std::string& path);
+
+} // namespace bitlathe::os

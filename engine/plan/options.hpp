@@ -1,0 +1,29 @@
+#pragma once
+
+#include "engine/plan/recipe.hpp"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The parts of a Recipe as people write them. Each function throws an Error that says what is wrong.
+namespace bitlathe {
+
+/// The name, in any case, of a tensor type that has an encoder.
+[[nodiscard]] Type parse_type(std::string_view name);
+
+/// `PATTERN=TYPE`.
+[[nodiscard]] TypeRule parse_rule(std::string_view text, const std::string& origin);
+
+/// Rules separated by blanks or line ends, with `#` comments, in UTF-8 or UTF-16. Errors give `name` and the
+/// line.
+[[nodiscard]] std::vector<TypeRule> parse_rule_file(std::string_view content, std::string_view name);
+[[nodiscard]] std::vector<TypeRule> read_rule_file(const std::string& path);
+
+/// `KEY=KIND:VALUE`, where the kind is `int`, `float`, `bool` or `str`.
+[[nodiscard]] MetadataOverride parse_override(std::string_view text);
+
+/// Layer numbers separated by commas.
+[[nodiscard]] std::vector<std::int64_t> parse_layers(std::string_view text);
+
+} // namespace bitlathe

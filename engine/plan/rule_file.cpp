@@ -1,0 +1,131 @@
+#include "engine/error.hpp"
+#include "engine/limits.hpp"
+#include "engine/os/input_file.hpp"
+#include "engine/plan/options.hpp"
+#include "engine/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace bitlathe {
+namespace {
+
+using namespace std::string_view_literals;
+
+void append_utf8(std::string& text, char32_t value) {
+    if (value < 0x80) {
+        text += static_cast<char>(value);
+        return;
+    }
+    int following = value < 0x800 ? 1 : value < 0x10000 ? 2 : 3;
+    text += static_cast<char>(0xff80 >> following | value >> 6 * following);
+    while (following-- > 0) {
+        text += static_cast<char>(0x80 | (value >> 6 * following & 0x3f));
+    }
+}
+
+std::string from_utf16(std::string_view bytes, bool big_endian) {
+    if (bytes.size() % 2 != 0) {
+        throw Error("the file starts as UTF-16 text, but ends in the middle of a character");
+    }
+    const auto unit = [&](std::size_t at) -> char32_t {
+        const auto first = static_cast<unsigned char>(bytes[at]);
+        const auto second = static_cast<unsigned char>(bytes[at + 1]);
+        return big_endian ? first << 8 | second : second << 8 | first;
+    };
+    std::string text;
+    for (std::size_t at = 0; at < bytes.size(); at += 2) {
+        char32_t value = unit(at);
+        if ((value & 0xfc00) == 0xd800 && at + 2 < bytes.size() && (unit(at + 2) & 0xfc00) == 0xdc00) {
+            at += 2;
+            value = 0x10000 + ((value & 0x3ff) << 10 | (unit(at) & 0x3ff));
+        }
+        append_utf8(text, value);
+    }
+    return text;
+}
+
+/// Without a byte-order mark, UTF-16 shows by the zero half of its first character.
+std::string to_utf8(std::string_view content) {
+    if (content.starts_with("\xfe\xff") || content.starts_with('\0')) {
+        return from_utf16(content, true);
+    }
+    if (content.starts_with("\xff\xfe") || content.find('\0') == 1) {
+        return from_utf16(content, false);
+    }
+    return std::string{content};
+}
+
+/// Byte-order marks, also those left by joining files, and the invisible characters of text pasted from the
+/// web.
+void blank_out_invisibles(std::string& text) {
+    for (const auto invisible : {"\xef\xbb\xbf"sv, "\xc2\xa0"sv, "\xe2\x80\x8b"sv, "\x1a"sv}) {
+        for (auto at = text.find(invisible); at != std::string::npos; at = text.find(invisible, at)) {
+            text.replace(at, invisible.size(), invisible.size(), ' ');
+        }
+    }
+}
+
+std::string_view without_comment(std::string_view line) {
+    auto hash = line.find('#');
+    while (hash != std::string_view::npos && hash > 0 && line[hash - 1] == '\\') {
+        hash = line.find('#', hash + 1);
+    }
+    return line.substr(0, hash);
+}
+
+/// Takes one rule off the front of a trimmed line. Blanks end it, unless they are next to an equals sign.
+std::string_view take_rule(std::string_view& line) {
+    std::size_t end = 0;
+    std::size_t next = 0;
+    do {
+        end = std::min(line.find_first_of(blanks, next), line.size());
+        next = std::min(line.find_first_not_of(blanks, end), line.size());
+    } while (next < line.size() && (line[end - 1] == '=' || line[next] == '='));
+    const std::string_view rule = line.substr(0, end);
+    line.remove_prefix(next);
+    return rule;
+}
+
+/// Takes a line that ends in LF, CRLF or CR off the front.
+std::string_view take_line(std::string_view& text) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
+    return line;
+}
+
+} // namespace
+
+std::vector<TypeRule> parse_rule_file(std::string_view content, std::string_view name) {
+    const std::string shown_name = printable(name);
+    std::vector<TypeRule> rules;
+    std::size_t line_number = 1;
+    const auto origin = [&] { return fmt::format("{}:{}", shown_name, line_number); };
+    try {
+        std::string text = to_utf8(content);
+        blank_out_invisibles(text);
+        for (std::string_view rest = text; !rest.empty(); ++line_number) {
+            std::string_view line = take_line(rest);
+            if (line.find('\0') != std::string_view::npos) {
+                throw Error("this is not text: it holds a NUL character");
+            }
+            for (line = trimmed(without_comment(line)); !line.empty();) {
+                if (rules.size() == limits::rules) {
+                    throw Error(fmt::format("the file is over the limit of {} rules", limits::rules));
+                }
+                rules.push_back(parse_rule(take_rule(line), origin()));
+            }
+        }
+    } catch (const Error& error) {
+        throw Error(fmt::format("{}: {}", origin(), error.what()));
+    }
+    return rules;
+}
+
+std::vector<TypeRule> read_rule_file(const std::string& path) {
+    return parse_rule_file(os::read_whole_file(path, limits::rule_file_bytes), path);
+}
+
+} // namespace bitlathe

@@ -1,0 +1,203 @@
+#include "engine/plan/rule_matcher.hpp"
+
+#include "engine/error.hpp"
+#include "engine/limits.hpp"
+#include "engine/text.hpp"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <fmt/core.h>
+#include <pcre2.h>
+
+#include <algorithm>
+#include <array>
+
+namespace bitlathe {
+namespace {
+
+/// The one name that a pattern such as `^blk\.0\.attn_q\.weight$` matches.
+std::optional<std::string> whole_name(std::string_view pattern) {
+    constexpr std::string_view special = R"(\^$.|?*+()[]{})";
+    if (!pattern.starts_with('^') || !pattern.ends_with('$')) {
+        return std::nullopt;
+    }
+    std::string name;
+    bool escaped = false;
+    for (const char letter : pattern.substr(1, pattern.size() - 2)) {
+        const bool is_special = special.find(letter) != std::string_view::npos;
+        if (!escaped && letter == '\\') {
+            escaped = true;
+        } else if (escaped == is_special || letter == '-') {
+            name += letter;
+            escaped = false;
+        } else {
+            return std::nullopt;
+        }
+    }
+    return escaped ? std::nullopt : std::optional{name};
+}
+
+std::string about(const TypeRule& rule, std::string_view remark) {
+    return fmt::format("{}: the pattern {} {}", rule.origin, excerpt(rule.pattern), remark);
+}
+
+template <auto Free>
+struct Freed {
+    void operator()(auto* pointer) const { Free(pointer); }
+};
+
+} // namespace
+
+/// One compiled pattern.
+class RuleMatcher::Search {
+public:
+    /// Throws Error.
+    Search(std::size_t rule, const std::string& pattern) : rule_(rule) {
+        // The first four make PCRE2 read a pattern as llama-quantize's ECMAScript engine does.
+        constexpr std::uint32_t options = PCRE2_DOLLAR_ENDONLY | PCRE2_ALT_BSUX | PCRE2_ALLOW_EMPTY_CLASS |
+                                          PCRE2_MATCH_UNSET_BACKREF | PCRE2_NEVER_UTF | PCRE2_AUTO_CALLOUT;
+        int error = 0;
+        PCRE2_SIZE offset = 0;
+        code_.reset(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(pattern.data()), pattern.size(), options,
+                                  &error, &offset, nullptr));
+        if (!code_) {
+            std::array<PCRE2_UCHAR, 256> message{};
+            pcre2_get_error_message(error, message.data(), message.size());
+            throw Error(fmt::format("is not a regular expression: {} at character {}",
+                                    reinterpret_cast<const char*>(message.data()), offset));
+        }
+    }
+
+    [[nodiscard]] std::size_t rule() const { return rule_; }
+
+    /// Counts `steps` down. If they run out it gives nothing.
+    std::optional<bool> run(const std::string& name, std::uint64_t& steps) const {
+        // Both are costly to make and hold nothing between calls.
+        thread_local const std::unique_ptr<pcre2_match_context, Freed<pcre2_match_context_free>> context{
+            pcre2_match_context_create(nullptr)};
+        thread_local const std::unique_ptr<pcre2_match_data, Freed<pcre2_match_data_free>> data{
+            pcre2_match_data_create(1, nullptr)};
+
+        // PCRE2's own match limit starts again at each position in the name, and cannot be shared out.
+        pcre2_set_callout(context.get(), count_step, &steps);
+        pcre2_set_heap_limit(context.get(), heap_kibibytes);
+        const int result = pcre2_match(code_.get(), reinterpret_cast<PCRE2_SPTR>(name.data()), name.size(), 0,
+                                       0, data.get(), context.get());
+        if (result >= 0 || result == PCRE2_ERROR_NOMATCH) {
+            return result >= 0;
+        }
+        return std::nullopt;
+    }
+
+private:
+    static constexpr std::uint32_t heap_kibibytes = 8192;
+
+    static int count_step(pcre2_callout_block* /*where*/, void* steps) {
+        auto& left = *static_cast<std::uint64_t*>(steps);
+        if (left == 0) {
+            return PCRE2_ERROR_CALLOUT;
+        }
+        --left;
+        return 0;
+    }
+
+    std::size_t rule_;
+    std::unique_ptr<pcre2_code, Freed<pcre2_code_free>> code_;
+};
+
+RuleMatcher::RuleMatcher(std::span<const TypeRule> rules, Findings& findings)
+    : rules_(rules),
+      findings_(findings),
+      accounted_for_(rules.size()),
+      steps_left_(limits::all_pattern_steps) {
+    std::uint64_t searched = 0;
+    for (std::size_t index = 0; index < rules.size() && steps_left_ != 0; ++index) {
+        const std::string pattern = ascii_lower(rules[index].pattern);
+        if (const auto name = whole_name(pattern)) {
+            by_whole_name_[*name].push_back(index);
+        } else if (++searched > limits::searched_rules) {
+            give_up(index, fmt::format("is over the limit of {} that do not spell out a whole name",
+                                       limits::searched_rules));
+        } else {
+            add_search(index, pattern);
+        }
+    }
+}
+
+RuleMatcher::~RuleMatcher() = default;
+
+void RuleMatcher::add_search(std::size_t index, const std::string& pattern) {
+    try {
+        searches_.push_back(std::make_unique<Search>(index, pattern));
+    } catch (const Error& error) {
+        findings_.error(about(rules_[index], error.what()));
+        accounted_for_[index] = true;
+    }
+}
+
+void RuleMatcher::give_up(std::size_t index, std::string_view cause) {
+    findings_.error(about(rules_[index], cause));
+    steps_left_ = 0;
+    accounted_for_.assign(rules_.size(), true);
+}
+
+bool RuleMatcher::matches(const Search& search, const std::string& name) {
+    // A name that is dismissed without a single step still takes time.
+    constexpr std::uint64_t steps_to_start = 4;
+    std::uint64_t steps = limits::pattern_steps;
+    const auto found = search.run(name, steps);
+    steps_left_ -= std::min(steps_left_, limits::pattern_steps - steps + steps_to_start);
+    if (!found) {
+        give_up(search.rule(), fmt::format("takes over the limit of {} steps on {}", limits::pattern_steps,
+                                           printable(name)));
+    } else if (steps_left_ == 0) {
+        give_up(search.rule(), fmt::format("brings all patterns together over the limit of {} steps",
+                                           limits::all_pattern_steps));
+    }
+    return found.value_or(false);
+}
+
+const TypeRule* RuleMatcher::first_match(const std::string& name) {
+    std::size_t first = rules_.size();
+    if (const auto found = by_whole_name_.find(name); found != by_whole_name_.end()) {
+        first = found->second.front();
+    }
+    for (const auto& search : searches_) {
+        if (search->rule() > first || steps_left_ == 0) {
+            break;
+        }
+        if (matches(*search, name)) {
+            first = search->rule();
+        }
+    }
+    if (first == rules_.size()) {
+        return nullptr;
+    }
+    accounted_for_[first] = true;
+    return &rules_[first];
+}
+
+void RuleMatcher::report_unused(std::span<const PlannedTensor> tensors) {
+    std::vector<bool> matches_a_name(rules_.size());
+    for (const PlannedTensor& tensor : tensors) {
+        if (const auto found = by_whole_name_.find(tensor.name); found != by_whole_name_.end()) {
+            for (const std::size_t index : found->second) {
+                matches_a_name[index] = true;
+            }
+        }
+    }
+    for (const auto& search : searches_) {
+        matches_a_name[search->rule()] = std::ranges::any_of(tensors, [&](const PlannedTensor& tensor) {
+            return accounted_for_[search->rule()] || matches(*search, tensor.name);
+        });
+    }
+    for (std::size_t index = 0; index < rules_.size(); ++index) {
+        if (!accounted_for_[index]) {
+            findings_.warn(about(rules_[index], matches_a_name[index]
+                                                    ? "has no effect: what it matches is never converted, or "
+                                                      "is decided by a flag or an earlier rule"
+                                                    : "matches no tensor"));
+        }
+    }
+}
+
+} // namespace bitlathe

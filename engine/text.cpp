@@ -1,0 +1,157 @@
+#include "engine/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace bitlathe {
+namespace {
+
+struct CodePoint {
+    char32_t value = 0;
+    std::size_t bytes = 0;
+};
+
+std::optional<CodePoint> first_code_point(std::string_view text) {
+    const auto lead = static_cast<unsigned char>(text.front());
+    if (lead < 0x80) {
+        return CodePoint{lead, 1};
+    }
+    const std::size_t bytes = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+    if (lead < 0xc2 || lead > 0xf4 || text.size() < bytes) {
+        return std::nullopt;
+    }
+    char32_t value = lead & (0x7fU >> bytes);
+    for (const char next : text.substr(1, bytes - 1)) {
+        if ((next & 0xc0) != 0x80) {
+            return std::nullopt;
+        }
+        value = value << 6 | (next & 0x3f);
+    }
+    constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
+    const bool is_surrogate = value >= 0xd800 && value <= 0xdfff;
+    if (value < smallest.at(bytes) || value > 0x10ffff || is_surrogate) {
+        return std::nullopt;
+    }
+    return CodePoint{value, bytes};
+}
+
+bool is_control(char32_t value) {
+    const bool moves_text = (value >= 0x2028 && value <= 0x202e) || (value >= 0x2066 && value <= 0x2069);
+    return value < 0x20 || (value >= 0x7f && value < 0xa0) || moves_text;
+}
+
+} // namespace
+
+std::string printable(std::string_view text) {
+    std::string shown;
+    while (!text.empty()) {
+        const auto next = first_code_point(text);
+        const auto bytes = text.substr(0, next ? next->bytes : 1);
+        if (next && !is_control(next->value)) {
+            shown += bytes;
+        } else {
+            for (const char byte : bytes) {
+                shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+            }
+        }
+        text.remove_prefix(bytes.size());
+    }
+    return shown;
+}
+
+std::string_view cut_to(std::string_view text, std::size_t bytes) {
+    if (text.size() <= bytes) {
+        return text;
+    }
+    while (bytes > 0 && (text[bytes] & 0xc0) == 0x80) {
+        --bytes;
+    }
+    return text.substr(0, bytes);
+}
+
+std::string excerpt(std::string_view text) {
+    const auto kept = cut_to(text, 80);
+    return fmt::format("'{}{}'", printable(kept), kept.size() < text.size() ? "..." : "");
+}
+
+std::string_view before_nul(std::string_view text) {
+    return text.substr(0, text.find('\0'));
+}
+
+bool contains(std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+}
+
+std::string ascii_lower(std::string_view text) {
+    std::string lower{text};
+    std::ranges::transform(lower, lower.begin(), [](char letter) {
+        return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+    });
+    return lower;
+}
+
+std::string_view trimmed(std::string_view text) {
+    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+    return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+namespace {
+
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+    text = trimmed(text);
+    if (text.starts_with('+') && !text.starts_with("+-")) {
+        text.remove_prefix(1);
+    }
+    Number number{};
+    const char* end = text.data() + text.size();
+    const auto result = std::from_chars(end - text.size(), end, number);
+    return result.ec == std::errc{} && result.ptr == end ? std::optional{number} : std::nullopt;
+}
+
+} // namespace
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+    return parse_number<std::int64_t>(text);
+}
+
+std::optional<double> parse_real(std::string_view text) {
+    return parse_number<double>(text);
+}
+
+std::optional<std::uint64_t> parse_size(std::string_view text) {
+    const auto digits = std::min(text.find_first_not_of("0123456789. "), text.size());
+    auto size = parse_real(text.substr(0, digits));
+    std::string unit = ascii_lower(text.substr(digits));
+    const auto power = unit.empty() ? std::string_view::npos : std::string_view{"kmgt"}.find(unit.front());
+    if (size && power != std::string_view::npos) {
+        *size *= static_cast<double>(std::uint64_t{1024} << 10 * power);
+        unit.erase(0, unit.ends_with("ib") ? 2 : 1);
+    }
+    if (!size || *size >= 0x1p63 || !(unit.empty() || unit == "b")) {
+        return std::nullopt;
+    }
+    return static_cast<std::uint64_t>(*size);
+}
+
+std::string format_size(std::uint64_t bytes) {
+    if (bytes < 1024) {
+        return fmt::format("{} B", bytes);
+    }
+    constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    auto size = static_cast<double>(bytes) / 1024;
+    std::size_t unit = 0;
+    for (; size >= 1024; ++unit) {
+        size /= 1024;
+    }
+    return fmt::format("{:.{}f} {}", size, size < 10 ? 2 : 1, units.at(unit));
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+} // namespace bitlathe
