@@ -43,7 +43,7 @@ std::string_view ptx_in_fatbin(const char* image) {
     const auto header = read<FatbinHeader>(image);
     std::string_view rest{image + header.header_bytes, header.entries_bytes};
     while (rest.size() >= sizeof(EntryHeader)) {
-        const auto entry = read<EntryHeader>(rest.data());
+        const auto entry = read<EntryHeader>(&rest.front());
         if (entry.header_bytes < sizeof entry || entry.header_bytes > rest.size() ||
             entry.padded_bytes > rest.size() - entry.header_bytes) {
             throw Misuse{CUDA_ERROR_INVALID_IMAGE, "an entry runs past the end of the fatbin"};

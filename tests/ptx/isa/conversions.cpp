@@ -112,7 +112,7 @@ uint64_t float_to_integer(uint64_t word, Type from, Type to, Mode) {
     if (std::isnan(value)) {
         return from == f64 || to.is_wide() ? extend(uint64_t{1} << (to.bits - 1), to) : 0;
     }
-    const double limit = 2 * static_cast<double>(largest(to) / 2 + 1);
+    const double limit = 2 * static_cast<double>((largest(to) >> 1) + 1);
     if (value >= limit) {
         return largest(to);
     }

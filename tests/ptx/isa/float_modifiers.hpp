@@ -2,6 +2,8 @@
 
 #include "tests/ptx/decode/instruction.hpp"
 
+#include <cmath>
+
 // Rounding modes, `.ftz` and `.sat`. Each is a step of its own around the plain operation.
 namespace bitlathe::ptx {
 
@@ -27,6 +29,10 @@ void emit_rounded(Instruction& instruction, Rounding rounding, Emit emit) {
 }
 
 /// Replaces a subnormal f32 with a zero of its sign.
+inline uint32_t flushed(uint32_t bits) {
+    return (bits & 0x7F800000) == 0 ? bits & 0x80000000 : bits;
+}
+
 Operation flush_subnormal();
 
 /// Clamps to [0, 1], and makes NaN 0.
@@ -34,7 +40,7 @@ Operation saturate(Type type);
 
 /// NVIDIA's single-precision arithmetic has one NaN. Double precision keeps payloads, as the host does.
 inline float canonical(float value) {
-    return value == value ? value : std::bit_cast<float>(0x7FFFFFFF);
+    return std::isnan(value) ? std::bit_cast<float>(0x7FFFFFFF) : value;
 }
 
 inline double canonical(double value) {

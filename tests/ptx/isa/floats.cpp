@@ -74,7 +74,7 @@ Step set_rounding(Rounding rounding) {
 }
 
 Operation flush_subnormal() {
-    return lanewise([](uint32_t bits) { return (bits & 0x7F800000) == 0 ? bits & 0x80000000 : bits; });
+    return lanewise([](uint32_t bits) { return flushed(bits); });
 }
 
 Operation saturate(Type type) {

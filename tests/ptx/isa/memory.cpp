@@ -1,3 +1,4 @@
+#include "tests/ptx/isa/float_modifiers.hpp"
 #include "tests/ptx/isa/isa.hpp"
 #include "tests/ptx/isa/lanewise.hpp"
 
@@ -85,9 +86,10 @@ void store(Warp& warp, const Step& step, Mask active) {
     }
 }
 
-float flushed(uint64_t word) {
-    const auto bits = static_cast<uint32_t>(word);
-    return from_word<float>((bits & 0x7F800000) == 0 ? bits & 0x80000000 : bits);
+/// The atomic addition of f32 always flushes subnormals.
+uint32_t flushed_sum(uint64_t a, uint64_t b) {
+    const auto value = [](uint64_t word) { return from_word<float>(flushed(static_cast<uint32_t>(word))); };
+    return flushed(to_word(canonical(value(a) + value(b))));
 }
 
 enum class Update { And, Or, Xor, Add, Min, Max, Exchange, CompareAndSwap, Increment, Decrement };
@@ -103,8 +105,8 @@ uint64_t updated(Update update, Type type, uint64_t old, uint64_t b, uint64_t c)
     case Update::Xor:
         return old ^ b;
     case Update::Add:
-        if (type == f32) { // This one flushes subnormals.
-            return to_word(flushed(to_word(flushed(old) + flushed(b))));
+        if (type == f32) {
+            return flushed_sum(old, b);
         }
         return type == f64 ? to_word(from_word<double>(old) + from_word<double>(b)) : old + b;
     case Update::Min:

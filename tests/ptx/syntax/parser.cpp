@@ -43,9 +43,9 @@ private:
     template <class Number, class... Base>
     Number number(std::string_view digits, Base... base) const {
         Number value{};
-        const char* end = digits.data() + digits.size();
-        const auto [stop, error] = std::from_chars(digits.data(), end, value, base...);
-        if (error != std::errc{} || stop != end) {
+        const auto [stop, error] =
+            std::from_chars(digits.data(), digits.data() + digits.size(), value, base...);
+        if (error != std::errc{} || stop != digits.data() + digits.size()) {
             lexer_.fail(fmt::format("'{}' is not a number", digits));
         }
         return value;

@@ -229,6 +229,7 @@ TEST_F(Instructions, LoadsStoresAndAtomics) {
          {"st.u32 [%out], 5; red.global.or.b32 [%out], 2; ld.u32 %r0, [%out]", 7},
          {"red.min.s32 [%out], -3; ld.u32 %r0, [%out]", 0xFFFFFFFD},
          {"red.max.u64 [%out], 0x8000000000000000; ld.u64 %rd0, [%out]", 0x8000000000000000},
+         {"red.add.f32 [%out], 0f00400000; red.add.f32 [%out], 0f00800000; ld.u32 %r0, [%out]", 0x00800000},
          {"red.add.f64 [%out], 1.5; red.add.f64 [%out], 0.5; ld.u64 %rd0, [%out]", 0x4000000000000000},
          {"atom.cas.b32 %r1, [%out], 0, 6; atom.cas.b32 %r1, [%out], 0, 7; atom.exch.b32 %r0, [%out], 1", 6},
          {"st.u32 [%out], 3; atom.inc.u32 %r1, [%out], 3; atom.dec.u32 %r1, [%out], 9; ld.u32 %r0, [%out]",
