@@ -1,1 +1,1 @@
-# The programs.
+add_subdirectory(cli)

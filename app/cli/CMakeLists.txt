@@ -1,0 +1,15 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(bitlathe
+    demo.cpp
+    inspect.cpp
+    main.cpp
+    output.cpp
+    parser.cpp
+    progress_bar.cpp
+    quantize.cpp
+    quantize_arguments.cpp)
+target_link_libraries(bitlathe PRIVATE bitlathe_engine CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS BITLATHE_VERSION="${PROJECT_VERSION}")
+# These are mostly library templates that run once, and compile in half the time this way.
+set_source_files_properties(inspect.cpp parser.cpp PROPERTIES COMPILE_OPTIONS -Og)

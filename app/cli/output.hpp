@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdio>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bitlathe::cli {
+
+/// Clears a terminal's current line and returns to its start.
+inline constexpr const char* erase_line = "\r\x1b[K";
+
+/// Writes a line such as `warning: ...` to standard error, over any progress bar. Safe on any thread.
+void print_message(std::string_view label, std::string_view text) noexcept;
+
+/// Text in aligned columns.
+class Table {
+public:
+    enum class Align { left, right };
+    struct Column {
+        std::string title;
+        Align align = Align::left;
+    };
+
+    explicit Table(const std::vector<Column>& columns);
+
+    /// The cells must be printable. Those beyond the last column are dropped.
+    void add_row(std::vector<std::string> cells);
+    void print(std::FILE* stream) const;
+
+private:
+    std::vector<Align> aligns_;
+    std::vector<std::vector<std::string>> rows_;
+};
+
+} // namespace bitlathe::cli

@@ -1,0 +1,114 @@
+#include "app/cli/parser.hpp"
+
+#include "engine/error.hpp"
+#include "engine/text.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <fmt/core.h>
+
+namespace bitlathe::cli {
+namespace {
+
+class HelpFormatter : public CLI::Formatter {
+public:
+    explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) { column_width(34); }
+
+    std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+        return fmt::format("\nUsage: {}\n", usage_);
+    }
+    std::string make_option_opts(const CLI::Option* option) const override {
+        return " " + option->get_type_name();
+    }
+
+private:
+    std::string usage_;
+};
+
+} // namespace
+
+struct Parser::State {
+    CLI::App app;
+    std::string command;
+    std::string usage;
+};
+
+Parser::Parser(const std::string& command, const std::string& words, const std::string& description)
+    : state_(std::make_unique<State>()) {
+    state_->command = command;
+    state_->usage = fmt::format("bitlathe {} [FLAGS] {}", command, words);
+    state_->app.description(description);
+    state_->app.formatter(std::make_shared<HelpFormatter>(state_->usage));
+    heading("Flags");
+    state_->app.set_help_flag("-h,--help", "Show this help");
+}
+
+Parser::~Parser() = default;
+
+void Parser::heading(const std::string& title) {
+    state_->app.option_defaults()->group(title);
+}
+
+void Parser::footer(const std::string& text) {
+    state_->app.footer(text);
+}
+
+void Parser::flag(const std::string& name, bool& target, const std::string& help) {
+    state_->app.add_flag_callback(name, [&target] { target = true; }, help);
+}
+
+void Parser::option(const std::string& name, const std::string& value_name, std::string& target,
+                    const std::string& help) {
+    option(name, value_name, [&target](const std::string& value) { target = value; }, help);
+}
+
+void Parser::option(const std::string& name, const std::string& value_name,
+                    std::function<void(const std::string&)> take, const std::string& help) {
+    const auto take_named = [name, take = std::move(take)](const CLI::results_t& values) {
+        try {
+            take(values.back());
+        } catch (const Error& error) {
+            throw Error(fmt::format("{}: {}", name, error.what()));
+        }
+        return true;
+    };
+    state_->app.add_option(name, CLI::callback_t{take_named}, help)
+        ->type_name(value_name)
+        ->trigger_on_parse();
+}
+
+std::optional<std::vector<std::string>> Parser::parse(Arguments arguments, std::size_t fewest_words,
+                                                      std::size_t most_words) {
+    std::vector<std::string> words;
+    const auto take_words = [&words](const CLI::results_t& values) {
+        words = values;
+        return true;
+    };
+    state_->app.add_option("words", CLI::callback_t{take_words})
+        ->expected(0, -1)
+        ->allow_extra_args()
+        ->take_all()
+        ->group("");
+    try {
+        state_->app.parse(std::vector<std::string>{arguments.rbegin(), arguments.rend()});
+    } catch (const CLI::CallForHelp&) {
+        fmt::print("{}", state_->app.help());
+        return std::nullopt;
+    } catch (const CLI::ExtrasError&) {
+        throw Error(fmt::format("{} is not a flag; 'bitlathe {} --help' lists them",
+                                excerpt(state_->app.remaining().front()), state_->command));
+    } catch (const CLI::ParseError& error) {
+        throw Error(printable(error.what()));
+    }
+    if (words.size() > most_words) {
+        throw Error(
+            fmt::format("{} is one argument too many; usage: {}", excerpt(words[most_words]), state_->usage));
+    }
+    if (words.size() < fewest_words) {
+        throw Error(fmt::format("too few arguments; usage: {}", state_->usage));
+    }
+    return words;
+}
+
+} // namespace bitlathe::cli
