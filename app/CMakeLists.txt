@@ -1,1 +1,4 @@
 add_subdirectory(cli)
+if(BITLATHE_STUDIO)
+    add_subdirectory(studio)
+endif()

@@ -17,3 +17,6 @@ endfunction()
 
 add_subdirectory(ptx)
 add_subdirectory(kernels)
+if(BITLATHE_STUDIO)
+    add_subdirectory(studio)
+endif()

@@ -1,0 +1,150 @@
+#include "app/studio/models/facts.hpp"
+
+#include "app/studio/models/text.hpp"
+#include "engine/text.hpp"
+
+#include <QLocale>
+
+#include <algorithm>
+
+namespace bitlathe::studio {
+namespace {
+
+QString grouped(std::uint64_t number) {
+    return QLocale(QLocale::English).toString(static_cast<qulonglong>(number));
+}
+
+void add_error(Facts& facts, const QString& label, const std::optional<double>& error) {
+    if (error) {
+        facts.lines.push_back({label, error_text(*error)});
+    }
+}
+
+void add_comparison(Facts& facts, const TensorReport& figures, const Reference& reference) {
+    if (reference.kind == Reference::Kind::none) {
+        return;
+    }
+    if (!figures.reference_type) {
+        facts.lines.push_back({"Reference", "not compared"});
+        return;
+    }
+    add_error(facts, "Reference MSE", figures.reference_mse);
+    if (figures.mse_ratio) {
+        facts.lines.push_back({"MSE ratio", QString::number(*figures.mse_ratio, 'f', 4)});
+    }
+    if (figures.block_agreement) {
+        facts.lines.push_back(
+            {"Agreement", QString("%1 of %2 %3")
+                              .arg(percent_text(*figures.block_agreement), grouped(figures.blocks_compared),
+                                   reference.sampled() ? "sampled blocks" : "blocks")});
+    } else if (figures.reference_type != figures.type) {
+        facts.lines.push_back({"Agreement", "none: the reference is " + type_text(*figures.reference_type)});
+    }
+}
+
+void add_worst_tensors(Facts& facts, const Report& report) {
+    constexpr std::size_t most = 3;
+    std::vector<const TensorReport*> lossy;
+    for (const TensorReport& tensor : report.tensors) {
+        if (tensor.relative_error > 0.0) {
+            lossy.push_back(&tensor);
+        }
+    }
+    std::ranges::stable_sort(lossy, std::greater{}, &TensorReport::relative_error);
+    for (std::size_t rank = 0; rank < std::min(most, lossy.size()); ++rank) {
+        facts.lines.push_back({rank == 0 ? "Most error" : "", shown(lossy[rank]->name)});
+    }
+}
+
+} // namespace
+
+QString Facts::to_text() const {
+    QString text = title;
+    for (const Line& line : lines) {
+        text += '\n' + line.label + ": " + line.value;
+    }
+    return text;
+}
+
+QString reference_text(const Reference& reference) {
+    switch (reference.kind) {
+    case Reference::Kind::file:
+        return file_name(reference.name());
+    case Reference::Kind::builtin:
+        return "self-check (sampled)";
+    case Reference::Kind::none:
+        break;
+    }
+    return "none";
+}
+
+QString plan_summary(const Plan& plan) {
+    QStringList parts{QString("%1 (%2 bytes)").arg(size_text(plan.bytes()), grouped(plan.bytes())),
+                      bits_text(plan.bits_per_weight())};
+    for (const auto& [count, noun] :
+         {std::pair{plan.recipe.pins.size(), "pin"}, std::pair{plan.count(Severity::warning), "warning"},
+          std::pair{plan.count(Severity::error), "error"}}) {
+        if (count > 0) {
+            parts.append(shown(counted(count, noun)));
+        }
+    }
+    return parts.join(" · ");
+}
+
+Facts model_facts(const Workspace& workspace, const Runner& runner) {
+    const Plan& plan = workspace.plan();
+    const Model& model = *plan.inputs.model;
+    const auto with_importance = std::ranges::count_if(plan.tensors, &PlannedTensor::importance);
+
+    Facts facts{.title = file_name(model.path())};
+    facts.lines = {
+        {"Architecture", model.architecture().empty() ? "not stated" : shown(model.architecture())},
+        {"Weights", count_text(static_cast<double>(model.weights())) + " in " +
+                        shown(counted(plan.tensors.size(), "tensor"))},
+        {"Importance",
+         plan.inputs.imatrix ? "for " + shown(counted(with_importance, "tensor")) : "no imatrix"},
+        {"Source", size_text(model.file_bytes()) + " · " + bits_text(model.bits_per_weight())},
+        {"Output", size_text(plan.bytes()) + " · " + bits_text(plan.bits_per_weight())},
+    };
+    if (const Report* report = runner.report()) {
+        if (const std::optional<double> agreement = overall_agreement(*report)) {
+            facts.lines.push_back(
+                {"Agreement", percent_text(*agreement) +
+                                  (report->reference_sampled ? " of sampled blocks" : " of blocks")});
+        }
+        add_worst_tensors(facts, *report);
+    }
+    return facts;
+}
+
+Facts tensor_facts(const Workspace& workspace, const Runner& runner, std::size_t tensor) {
+    const PlannedTensor& planned = workspace.plan().tensors.at(tensor);
+    const QString type = planned.is_converted()
+                             ? type_text(planned.source->type) + " → " + type_text(planned.type)
+                             : type_text(planned.type) + ", copied";
+    Facts facts{.title = shown(planned.name)};
+    facts.lines = {
+        {"Type", type},
+        {"Why", shown(planned.why)},
+        {"Size", size_text(planned.bytes()) + " · " + bits_text(info(planned.type).bits_per_weight())},
+        {"Importance", planned.importance ? "from the imatrix" : "none"},
+    };
+
+    const TensorReport* figures = runner.measured(tensor);
+    if (figures == nullptr) {
+        facts.lines.push_back({"Error", "not measured yet"});
+        return facts;
+    }
+    if (!figures->is_complete()) {
+        const double share =
+            static_cast<double>(figures->weights_done) / static_cast<double>(figures->weights);
+        facts.lines.push_back({"Measured", "the first " + percent_text(share)});
+    }
+    add_error(facts, "MSE", figures->mse);
+    add_error(facts, "Weighted MSE", figures->weighted_mse);
+    add_error(facts, "Relative error", figures->relative_error);
+    add_comparison(facts, *figures, workspace.inputs().reference);
+    return facts;
+}
+
+} // namespace bitlathe::studio

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "app/studio/models/runner.hpp"
+#include "app/studio/models/workspace.hpp"
+
+#include <QString>
+
+#include <vector>
+
+namespace bitlathe::studio {
+
+/// A titled list of labelled values, all plain text.
+struct Facts {
+    struct Line {
+        QString label;
+        QString value;
+    };
+
+    QString title;
+    std::vector<Line> lines;
+
+    [[nodiscard]] QString to_text() const;
+};
+
+/// Names the reference, and says whether it is only a sample.
+[[nodiscard]] QString reference_text(const Reference& reference);
+
+/// Such as `4.58 GiB (4,920,734,176 bytes) · 4.89 bpw · 2 warnings`.
+[[nodiscard]] QString plan_summary(const Plan& plan);
+
+/// The model as a whole. The workspace must have one.
+[[nodiscard]] Facts model_facts(const Workspace& workspace, const Runner& runner);
+
+[[nodiscard]] Facts tensor_facts(const Workspace& workspace, const Runner& runner, std::size_t tensor);
+
+} // namespace bitlathe::studio

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "kernels/type.hpp"
+
+#include <QString>
+
+#include <cstdint>
+#include <string_view>
+
+namespace bitlathe::studio {
+
+/// Text from a file or a user, with control characters escaped.
+[[nodiscard]] QString shown(std::string_view text);
+[[nodiscard]] QString file_name(std::string_view path);
+
+/// Qt reads a tooltip that looks like HTML as HTML. This makes it show the text as it is.
+[[nodiscard]] QString plain_tooltip(const QString& text);
+
+[[nodiscard]] QString type_text(Type type);
+[[nodiscard]] QString size_text(std::uint64_t bytes);
+[[nodiscard]] QString bits_text(double bits_per_weight);
+/// Such as `1.25e-05`; exactly zero is `lossless`.
+[[nodiscard]] QString error_text(double error);
+/// A share from 0 to 1, rounded down so that only a full share reads `100%`.
+[[nodiscard]] QString percent_text(double share);
+/// Such as `124M`.
+[[nodiscard]] QString count_text(double count);
+/// Such as `0:14` or `1:02:03`.
+[[nodiscard]] QString clock_text(double seconds);
+
+} // namespace bitlathe::studio

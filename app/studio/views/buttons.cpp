@@ -1,0 +1,62 @@
+#include "app/studio/views/buttons.hpp"
+
+#include "app/studio/models/text.hpp"
+
+#include <QAction>
+#include <QMenu>
+#include <QStyleOptionButton>
+#include <QStylePainter>
+
+namespace bitlathe::studio {
+namespace {
+
+void enable_with(QPushButton& button, QAction& action) {
+    button.setEnabled(action.isEnabled());
+    QObject::connect(&action, &QAction::enabledChanged, &button, &QPushButton::setEnabled);
+}
+
+} // namespace
+
+QPushButton* button_for(QAction& action) {
+    auto* button = new QPushButton(action.icon(), action.text().remove('&'));
+    button->setToolTip(action.shortcut().toString(QKeySequence::NativeText));
+    enable_with(*button, action);
+    QObject::connect(button, &QPushButton::clicked, &action, &QAction::trigger);
+    return button;
+}
+
+FileButton::FileButton(const QList<QAction*>& actions, QWidget* parent) : QPushButton(parent) {
+    enable_with(*this, *actions.front());
+    if (actions.size() == 1) {
+        connect(this, &QPushButton::clicked, actions.front(), &QAction::trigger);
+    } else {
+        setMenu(new QMenu(this));
+        menu()->addActions(actions);
+    }
+}
+
+// The name is not the button's text, where an ampersand would become a shortcut.
+void FileButton::show_file(const QString& name, const QString& path) {
+    name_ = name;
+    setAccessibleDescription(name);
+    setToolTip(plain_tooltip(path));
+    update();
+}
+
+QSize FileButton::sizeHint() const {
+    return {14 * fontMetrics().averageCharWidth(), QPushButton::sizeHint().height()};
+}
+
+void FileButton::paintEvent(QPaintEvent* /*event*/) {
+    QStylePainter painter(this);
+    QStyleOptionButton option;
+    initStyleOption(&option);
+    painter.drawControl(QStyle::CE_PushButton, option);
+
+    const QRect area = rect().adjusted(8, 0, menu() != nullptr ? -20 : -8, 0);
+    painter.drawItemText(area, Qt::AlignVCenter, option.palette, isEnabled(),
+                         fontMetrics().elidedText(name_, Qt::ElideMiddle, area.width()),
+                         QPalette::ButtonText);
+}
+
+} // namespace bitlathe::studio

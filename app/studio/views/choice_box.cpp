@@ -1,0 +1,104 @@
+#include "app/studio/views/choice_box.hpp"
+
+#include "app/studio/models/text.hpp"
+#include "app/studio/theme.hpp"
+
+#include <QAbstractItemView>
+#include <QEvent>
+#include <QPainter>
+#include <QStandardItemModel>
+#include <QStyle>
+#include <QStyledItemDelegate>
+
+#include <algorithm>
+
+namespace bitlathe::studio {
+namespace {
+
+constexpr int padding = 8;
+constexpr int widest_popup = 640;
+
+class ChoiceDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override {
+        const bool enabled = index.flags().testFlag(Qt::ItemIsEnabled);
+        const bool selected = enabled && option.state.testFlag(QStyle::State_Selected);
+        const Theme theme = theme_for(option.palette);
+        const QColor faint = enabled ? theme.faint_text : blend(theme.faint_text, theme.surface, 0.25);
+        const QColor on_highlight = option.palette.color(QPalette::HighlightedText);
+        const QRect name_area = option.rect.adjusted(padding, 0, -padding, 0);
+        const QRect detail_area = name_area.adjusted(name_width(option), 0, 0, 0);
+        const QString detail = index.data(ChoiceBox::detail_role).toString();
+
+        painter->save();
+        painter->fillRect(option.rect, selected ? option.palette.color(QPalette::Highlight) : theme.surface);
+        painter->setPen(selected ? on_highlight : enabled ? option.palette.color(QPalette::Text) : faint);
+        painter->drawText(name_area, Qt::AlignVCenter, index.data().toString());
+        painter->setPen(selected ? on_highlight : faint);
+        painter->drawText(detail_area, Qt::AlignVCenter,
+                          option.fontMetrics.elidedText(detail, Qt::ElideRight, detail_area.width() + 1));
+        painter->restore();
+    }
+
+    [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option,
+                                 const QModelIndex& index) const override {
+        const int detail_width =
+            option.fontMetrics.horizontalAdvance(index.data(ChoiceBox::detail_role).toString());
+        return {name_width(option) + detail_width + 2 * padding, option.fontMetrics.height() + 6};
+    }
+
+private:
+    static int name_width(const QStyleOptionViewItem& option) {
+        return option.fontMetrics.horizontalAdvance("MXFP4_MOE") + 2 * padding;
+    }
+};
+
+} // namespace
+
+ChoiceBox::ChoiceBox(QWidget* parent) : QComboBox(parent) {
+    setItemDelegate(new ChoiceDelegate(this));
+    // A scrolling list under the box, in place of a menu as tall as the screen.
+    setStyleSheet("QComboBox { combobox-popup: 0; }");
+    setMaxVisibleItems(20);
+    setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
+    setMinimumContentsLength(8);
+    view()->installEventFilter(this);
+}
+
+void ChoiceBox::set_choices(const Choices& choices) {
+    clear();
+    auto* items = qobject_cast<QStandardItemModel*>(model());
+    for (const Choice& choice : choices) {
+        auto* item = new QStandardItem(choice.name);
+        item->setData(choice.detail, detail_role);
+        item->setToolTip(plain_tooltip(choice.detail));
+        item->setEnabled(choice.enabled);
+        items->appendRow(item);
+    }
+}
+
+void ChoiceBox::set_current(const QString& name) {
+    if (findText(name) < 0) {
+        addItem(name);
+    }
+    setCurrentText(name);
+}
+
+void ChoiceBox::showPopup() {
+    const int scroll_bar = style()->pixelMetric(QStyle::PM_ScrollBarExtent);
+    view()->setMinimumWidth(std::min(view()->sizeHintForColumn(0) + scroll_bar + padding, widest_popup));
+    QComboBox::showPopup();
+}
+
+// Not hidePopup(), which Qt skips when the list closes itself.
+bool ChoiceBox::eventFilter(QObject* watched, QEvent* event) {
+    if (event->type() == QEvent::Hide) {
+        Q_EMIT popup_closed();
+    }
+    return QComboBox::eventFilter(watched, event);
+}
+
+} // namespace bitlathe::studio

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "app/studio/models/choices.hpp"
+
+#include <QComboBox>
+
+namespace bitlathe::studio {
+
+/// A picker whose list describes each entry, or says why it is disabled.
+class ChoiceBox : public QComboBox {
+    Q_OBJECT
+
+public:
+    static constexpr int detail_role = Qt::AccessibleDescriptionRole;
+
+    explicit ChoiceBox(QWidget* parent = nullptr);
+
+    void set_choices(const Choices& choices);
+    /// Adds the name if it is not among the choices.
+    void set_current(const QString& name);
+
+    void showPopup() override;
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
+Q_SIGNALS:
+    /// Comes before textActivated, if something was chosen.
+    void popup_closed();
+};
+
+} // namespace bitlathe::studio

@@ -1,0 +1,89 @@
+#include "app/studio/views/details_panel.hpp"
+
+#include "app/studio/models/text.hpp"
+#include "app/studio/views/plain_label.hpp"
+
+#include <QBoxLayout>
+#include <QGridLayout>
+
+#include <vector>
+
+namespace bitlathe::studio {
+
+/// Reuses its labels, since it is updated many times a second during a run.
+class FactsView : public QWidget {
+public:
+    FactsView() : title_(new PlainLabel({}, PlainLabel::Tone::heading)), grid_(new QGridLayout(this)) {
+        grid_->setContentsMargins({});
+        grid_->setVerticalSpacing(2);
+        grid_->setColumnMinimumWidth(0, fontMetrics().horizontalAdvance("Reference MSE "));
+        grid_->setColumnStretch(1, 1);
+        grid_->addWidget(title_, 0, 0, 1, 2);
+    }
+
+    void show_facts(const Facts& facts) {
+        title_->setText(facts.title);
+        while (rows_.size() < facts.lines.size()) {
+            rows_.push_back({new PlainLabel({}, PlainLabel::Tone::faint), new PlainLabel});
+            grid_->addWidget(rows_.back().label, static_cast<int>(rows_.size()), 0);
+            grid_->addWidget(rows_.back().value, static_cast<int>(rows_.size()), 1);
+        }
+        for (std::size_t index = 0; index < rows_.size(); ++index) {
+            const auto& [label, value] = rows_[index];
+            const Facts::Line line = index < facts.lines.size() ? facts.lines[index] : Facts::Line{};
+            label->setText(line.label);
+            value->setText(line.value);
+            value->setToolTip(plain_tooltip(line.value));
+            label->setHidden(line.value.isEmpty());
+            value->setHidden(line.value.isEmpty());
+        }
+    }
+
+private:
+    struct Row {
+        PlainLabel* label;
+        PlainLabel* value;
+    };
+
+    PlainLabel* title_;
+    QGridLayout* grid_;
+    std::vector<Row> rows_;
+};
+
+DetailsPanel::DetailsPanel(const Workspace& workspace, const Runner& runner, QWidget* parent)
+    : QScrollArea(parent),
+      workspace_(workspace),
+      runner_(runner),
+      model_view_(new FactsView),
+      tensor_view_(new FactsView) {
+    auto* content = new QWidget;
+    auto* layout = new QVBoxLayout(content);
+    layout->setContentsMargins(12, 10, 12, 10);
+    layout->setSpacing(14);
+    layout->addWidget(model_view_);
+    layout->addWidget(tensor_view_);
+    layout->addStretch();
+
+    setAccessibleName("Details");
+    setWidget(content);
+    setWidgetResizable(true);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setBackgroundRole(QPalette::Base);
+
+    connect(&workspace, &Workspace::plan_changed, this, &DetailsPanel::refresh);
+    connect(&workspace, &Workspace::selection_changed, this, &DetailsPanel::refresh);
+    connect(&runner, &Runner::progressed, this, &DetailsPanel::refresh);
+}
+
+void DetailsPanel::refresh() {
+    if (!workspace_.has_model()) {
+        return;
+    }
+    const std::optional<std::size_t> selection = workspace_.selection();
+    model_view_->show_facts(model_facts(workspace_, runner_));
+    tensor_view_->show_facts(
+        selection ? tensor_facts(workspace_, runner_, *selection)
+                  : Facts{"No tensor selected", {{"To select one", "click a row or a chart"}}});
+}
+
+} // namespace bitlathe::studio

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <QList>
+#include <QScrollArea>
+
+namespace bitlathe::studio {
+
+struct Message {
+    bool is_error = false;
+    QString text;
+
+    bool operator==(const Message&) const = default;
+};
+
+/// Errors and warnings in tinted rows. It is hidden while empty, and scrolls beyond a few rows.
+class MessageList : public QScrollArea {
+    Q_OBJECT
+
+public:
+    explicit MessageList(QWidget* parent = nullptr);
+
+    /// Adds something that happened. It stays until it is dismissed or cleared.
+    void add_event(const Message& message);
+    void clear_events();
+    /// Replaces the messages that describe the present state, which cannot be dismissed.
+    void set_standing(const QList<Message>& messages);
+
+    [[nodiscard]] QList<Message> messages() const { return events_ + standing_; }
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    void rebuild();
+    void fit_height();
+    [[nodiscard]] QWidget* make_row(const Message& message, bool dismissible);
+
+    QList<Message> events_;
+    QList<Message> standing_;
+};
+
+} // namespace bitlathe::studio
