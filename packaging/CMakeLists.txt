@@ -1,0 +1,13 @@
+include(GNUInstallDirs)
+
+install(TARGETS bitlathe)
+install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" "${PROJECT_SOURCE_DIR}/README.md"
+        DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/bitlathe")
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/bitlathe")
+
+if(BITLATHE_STUDIO)
+    install(TARGETS bitlathe-studio)
+    install(FILES bitlathe-studio.desktop DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/applications")
+    install(FILES "${PROJECT_SOURCE_DIR}/resources/icons/bitlathe.svg"
+            DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/icons/hicolor/scalable/apps")
+endif()

@@ -1,0 +1,111 @@
+"""Times `bitlathe quantize` against llama-quantize from start to exit, with an importance matrix.
+
+The programs take turns, so that both see the same machine. Exits 1 if any of their files differ.
+"""
+
+import argparse
+import hashlib
+import statistics
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.bench import harness
+from tests.bench.generate import Sample, generate, llama_shapes
+from tests.models.prepare import GPT2, LLAMA, SMOLLM2
+
+MIXES = ["Q4_K_M", "Q2_K", "IQ4_XS", "IQ3_M", "IQ2_M"]
+GENERATED = "llama-125m"
+REAL_MODELS = {model.name: model for model in (GPT2, SMOLLM2)}
+ROW = "{:<12}{:<9}{:>16}{:>11}{:>9}{:>16}  {:<12}{}"
+
+
+@dataclass(frozen=True)
+class Race:
+    reference_seconds: list[float]
+    our_seconds: list[float]
+    identical: bool
+
+
+def target_ratio(device: str) -> int:
+    has_avx512 = "avx512bw" in harness.processor_field("flags").split()
+    return 8 if has_avx512 and device not in ("cpu:avx2", "cpu:scalar") else 4
+
+
+def race(sample: Sample, mix: str, output: Path, options: argparse.Namespace) -> Race:
+    arguments = harness.quantize_arguments(sample, output, mix, options.threads)
+    digests: set[bytes] = set()
+
+    def run(program: list[str]) -> float:
+        seconds = harness.timed(program + arguments)
+        with output.open("rb") as file:
+            digests.add(hashlib.file_digest(file, "sha256").digest())
+        # llama-quantize leaves its file unsynced, and writing it out would slow the next run.
+        output.unlink()
+        return seconds
+
+    reference_seconds, our_seconds = [], []
+    for _ in range(options.repeats):
+        reference_seconds.append(run([str(LLAMA / "llama-quantize")]))
+        our_seconds.append(run(harness.bitlathe_command(options)))
+    return Race(reference_seconds, our_seconds, identical=len(digests) == 1)
+
+
+def print_row(model: str, mix: str, result: Race, target: int) -> None:
+    theirs, ours = statistics.median(result.reference_seconds), statistics.median(result.our_seconds)
+    turns = [them / us for them, us in zip(result.reference_seconds, result.our_seconds, strict=True)]
+    times = [
+        f"{theirs:.2f} s",
+        f"{ours:.2f} s",
+        f"{theirs / ours:.1f}x",
+        f"{min(turns):.1f} to {max(turns):.1f}",
+    ]
+    outcome = f"{target}x {harness.verdict(theirs / ours >= target)}"
+    print(
+        ROW.format(model, mix, *times, outcome, "identical" if result.identical else "DIFFERENT"), flush=True
+    )
+
+
+def find_sample(name: str, folder: Path) -> Sample | None:
+    if name == GENERATED:
+        return generate(folder, name, llama_shapes())
+    model = REAL_MODELS[name]
+    return Sample(name, model.weights, model.imatrix) if model.is_ready() else None
+
+
+def main() -> int:
+    parser = harness.make_parser("process", __doc__)
+    parser.add_argument(
+        "--mixes", nargs="+", default=MIXES, metavar="MIX", help=f"default: {' '.join(MIXES)}"
+    )
+    parser.add_argument(
+        "--models",
+        nargs="+",
+        default=[GPT2.name, GENERATED],
+        choices=[*REAL_MODELS, GENERATED],
+        help=f"default: {GPT2.name} {GENERATED}",
+    )
+    options = parser.parse_args()
+
+    all_identical = True
+    with harness.session(options) as folder:
+        print(
+            ROW.format(
+                "model", "mix", "llama-quantize", "bitlathe", "ratio", "turn by turn", "target", "files"
+            )
+        )
+        for name in options.models:
+            sample = find_sample(name, folder)
+            if sample is None:
+                print(f"{name}: skipped, because `./dev models {name}` has not made it")
+                continue
+            harness.warm(sample)
+            for mix in options.mixes:
+                result = race(sample, mix, folder / "output.gguf", options)
+                print_row(name, mix, result, target_ratio(options.device))
+                all_identical &= result.identical
+    return 0 if all_identical else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
