@@ -48,9 +48,8 @@ def check_memory(folder: Path, options: argparse.Namespace) -> bool:
     peak = 1024 * int(figure.read_text())
     bound = BUDGET_BYTES + ALLOWANCE_BYTES
     print(f"one tensor of 2 GiB with --mem {BUDGET_BYTES >> 20}M: {seconds:.2f} s")
-    print(
-        f"  peak resident memory {peak / 1e6:.1f} MB; at most {bound / 1e6:.1f}: {harness.verdict(peak <= bound)}"
-    )
+    outcome = harness.verdict(peak <= bound)
+    print(f"  peak resident memory {peak / 1e6:.1f} MB; at most {bound / 1e6:.1f}: {outcome}")
     return peak <= bound
 
 

@@ -29,7 +29,7 @@ void PlainLabel::paintEvent(QPaintEvent* event) {
     }
     // Size hints are rounded, so a text that was given its hinted width can still be a fraction too wide.
     const QString fitted = fontMetrics().elidedText(text(), Qt::ElideMiddle, contentsRect().width() + 1);
-    painter.drawText(contentsRect(), alignment().toInt(), fitted);
+    painter.drawText(contentsRect(), static_cast<int>(alignment()), fitted);
 }
 
 } // namespace bitlathe::studio
