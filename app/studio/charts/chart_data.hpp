@@ -2,6 +2,7 @@
 
 #include <QString>
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
@@ -31,7 +32,7 @@ struct ChartStyle {
 
 struct Tick {
     int column = 0;
-    int layer = 0;
+    std::int64_t layer = 0;
 };
 
 /// The horizontal axis: a column for each charted tensor, and a tick where each layer starts.

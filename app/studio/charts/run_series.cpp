@@ -1,6 +1,6 @@
 #include "app/studio/charts/run_series.hpp"
 
-#include <QRegularExpression>
+#include "engine/plan/names.hpp"
 
 namespace bitlathe::studio {
 namespace {
@@ -29,13 +29,11 @@ std::vector<std::size_t> charted_tensors(const Plan& plan) {
 }
 
 ChartColumns chart_columns(const Plan& plan, std::span<const std::size_t> tensors) {
-    static const QRegularExpression in_layer(R"(^blk\.(\d{1,9})\.)");
     ChartColumns columns{.count = static_cast<int>(tensors.size())};
     for (int column = 0; column < columns.count; ++column) {
-        const auto match = in_layer.match(QString::fromStdString(plan.tensors[tensors[column]].name));
-        const int layer = match.captured(1).toInt();
-        if (match.hasMatch() && (columns.ticks.empty() || columns.ticks.back().layer < layer)) {
-            columns.ticks.push_back({column, layer});
+        const std::optional<std::int64_t> layer = layer_of(plan.tensors[tensors[column]].name);
+        if (layer && (columns.ticks.empty() || columns.ticks.back().layer < *layer)) {
+            columns.ticks.push_back({column, *layer});
         }
     }
     return columns;
