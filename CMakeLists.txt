@@ -14,6 +14,7 @@ include(cmake/CompilerSettings.cmake)
 add_subdirectory(kernels)
 add_subdirectory(engine)
 add_subdirectory(app)
+add_subdirectory(packaging)
 
 if(BITLATHE_TESTS)
     enable_testing()

@@ -7,6 +7,7 @@ add_library(bitlathe_studio_models STATIC
     models/choices.cpp
     models/facts.cpp
     models/runner.cpp
+    models/tensor_filter_model.cpp
     models/tensor_table_model.cpp
     models/text.cpp
     models/workspace.cpp

@@ -14,7 +14,7 @@ bitlathe_add_qtest(models_test bitlathe_studio_models)
 bitlathe_add_qtest(chart_test bitlathe_studio_views)
 bitlathe_add_qtest(window_test bitlathe_studio_views)
 
-add_dependencies(studio_window_test bitlathe-studio)
+add_dependencies(studio_window_test bitlathe bitlathe-studio)
 target_compile_definitions(studio_window_test PRIVATE
-    BITLATHE_PROGRAM="${PROJECT_BINARY_DIR}/bin/bitlathe"
+    BITLATHE_PROGRAM="$<TARGET_FILE:bitlathe>"
     BITLATHE_STUDIO_PROGRAM="$<TARGET_FILE:bitlathe-studio>")

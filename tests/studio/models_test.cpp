@@ -102,7 +102,7 @@ private Q_SLOTS:
         QVERIFY(table.rowCount() < rows);
         QVERIFY(session.workspace.recipe().pins.empty());
         QVERIFY(!session.workspace.inputs().imatrix);
-        QVERIFY(!session.workspace.selection());
+        QCOMPARE(session.workspace.selection(), std::optional<std::size_t>(session.row_of("output.weight")));
         QCOMPARE(table.cell(session.row_of("blk.0.ffn_up.weight"), Table::mse), "");
         QCOMPARE(session.output(), smaller.folder.filePath("ggml-model-Q4_K_M.gguf"));
     }
@@ -140,6 +140,20 @@ private Q_SLOTS:
         QVERIFY(!table.pin(row, "IQ2_XXS"));
         QVERIFY(!table.pin(session.row_of("blk.0.attn_norm.weight"), "Q8_0"));
         QVERIFY(session.workspace.recipe().pins.empty());
+    }
+
+    void a_quantized_model_runs_only_once_requantizing_is_allowed() {
+        Session session;
+        QVERIFY(session.open());
+        session.workspace.set_mix(Mix::Q8_0);
+        QVERIFY(session.run());
+        session.model = session.output();
+        QVERIFY(session.open());
+
+        session.workspace.set_mix(Mix::Q4_0);
+        QVERIFY(!session.runner.can_start());
+        session.workspace.set_allow_requantize(true);
+        QVERIFY(session.run());
     }
 
     void an_edit_withdraws_only_the_figures_that_it_makes_untrue() {

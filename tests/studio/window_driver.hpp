@@ -49,22 +49,28 @@ struct WindowDriver : Session {
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
     }
 
-    /// Opens the picker unless it opens itself, and chooses with the keyboard.
+    /// Opens the picker unless it opens itself, and clicks an entry.
     static bool choose(QComboBox& box, const QString& name) {
         QCoreApplication::processEvents();
         if (!box.view()->isVisible()) {
             box.showPopup();
         }
         const int row = box.findText(name);
-        box.view()->setCurrentIndex(box.model()->index(row, 0));
-        QTest::keyClick(box.view(), Qt::Key_Return);
+        const QModelIndex entry = box.model()->index(row, 0);
+        box.view()->scrollTo(entry);
+        QTest::mouseClick(box.view()->viewport(), Qt::LeftButton, {}, box.view()->visualRect(entry).center());
         QCoreApplication::processEvents();
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
         return row >= 0;
     }
 
-    [[nodiscard]] bool pin(std::string_view tensor, const QString& type) const {
-        const QModelIndex cell = table().model()->index(row_of(tensor), TensorTableModel::type);
+    [[nodiscard]] QModelIndex listed(const QString& tensor) const {
+        const QAbstractItemModel& rows = *table().model();
+        return rows.match(rows.index(0, 0), Qt::DisplayRole, tensor, 1, Qt::MatchExactly).value(0);
+    }
+
+    [[nodiscard]] bool pin(const QString& tensor, const QString& type) const {
+        const QModelIndex cell = listed(tensor).siblingAtColumn(TensorTableModel::type);
         table().scrollTo(cell);
         QTest::mouseClick(table().viewport(), Qt::LeftButton, {}, table().visualRect(cell).center());
         return choose(find<ChoiceBox>("Tensor type"), type);

@@ -163,6 +163,14 @@ private Q_SLOTS:
         QCOMPARE(studio.table().selectionModel()->selectedRows().value(0).data(), "token_embd.weight");
     }
 
+    void tensors_that_are_never_quantized_are_listed_on_request() {
+        WindowDriver studio;
+        QVERIFY(studio.open());
+        QVERIFY(!studio.listed("blk.0.attn_norm.weight").isValid());
+        studio.find<QAbstractButton>("Show tensors that are never quantized").click();
+        QVERIFY(studio.listed("blk.0.attn_norm.weight").isValid());
+    }
+
     void sorting_by_error_puts_the_worst_first_and_the_unmeasured_last() {
         WindowDriver studio;
         QVERIFY(studio.open());
@@ -183,11 +191,10 @@ private Q_SLOTS:
         WindowDriver studio;
         write_file(studio.model, contents(studio.model).replace("blk.0.attn_q.weight", markup.toUtf8()));
         QVERIFY(studio.open());
-        const int row = studio.row_of(markup.toStdString());
-        studio.workspace.select(row);
+        studio.workspace.select(studio.row_of(markup.toStdString()));
 
         QTextDocument tooltip;
-        tooltip.setHtml(studio.table().model()->index(row, 0).data(Qt::ToolTipRole).toString());
+        tooltip.setHtml(studio.listed(markup).data(Qt::ToolTipRole).toString());
         QCOMPARE(tooltip.toPlainText(), markup);
         int labels = 0;
         for (const QLabel* label : studio.window.findChildren<QLabel*>()) {

@@ -18,16 +18,6 @@ void for_each_measured(const Runner& runner, std::span<const std::size_t> tensor
 
 } // namespace
 
-std::vector<std::size_t> charted_tensors(const Plan& plan) {
-    std::vector<std::size_t> tensors;
-    for (std::size_t index = 0; index < plan.tensors.size(); ++index) {
-        if (plan.tensors[index].reason != Reason::not_eligible) {
-            tensors.push_back(index);
-        }
-    }
-    return tensors;
-}
-
 ChartColumns chart_columns(const Plan& plan, std::span<const std::size_t> tensors) {
     ChartColumns columns{.count = static_cast<int>(tensors.size())};
     for (int column = 0; column < columns.count; ++column) {

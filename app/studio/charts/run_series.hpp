@@ -9,8 +9,7 @@
 // What the two charts show of a run. Each list of series follows the order of its style.
 namespace bitlathe::studio {
 
-/// The tensors that get a column: those that can be quantized, as indices into the plan.
-[[nodiscard]] std::vector<std::size_t> charted_tensors(const Plan& plan);
+/// `tensors` are indices into the plan, one for each column.
 [[nodiscard]] ChartColumns chart_columns(const Plan& plan, std::span<const std::size_t> tensors);
 
 [[nodiscard]] ChartStyle error_style();

@@ -126,7 +126,8 @@ void TensorChart::set_series(std::vector<Series> series) {
     Q_ASSERT(series.size() == layers_.size());
     series_ = std::move(series);
     range_ = style_.scale == Scale::percent ? percent_range : logarithmic_range(series_);
-    value_axis_->setRange(range_.low, range_.high);
+    // A tick that lies exactly on an end of the axis can lose its label to rounding.
+    value_axis_->setRange(range_.low * 0.999, range_.high * 1.001);
     draw_series();
     draw_selection();
 }

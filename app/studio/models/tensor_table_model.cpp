@@ -98,8 +98,7 @@ QVariant TensorTableModel::data(const QModelIndex& index, int role) const {
 
 Qt::ItemFlags TensorTableModel::flags(const QModelIndex& index) const {
     const bool editable = index.column() == type && !runner_.is_running() &&
-                          (workspace_.plan().tensors[index.row()].reason != Reason::not_eligible ||
-                           workspace_.pinned_type(index.row()));
+                          workspace_.plan().tensors[index.row()].reason != Reason::not_eligible;
     return QAbstractTableModel::flags(index).setFlag(Qt::ItemIsEditable, editable);
 }
 

@@ -13,6 +13,16 @@ Reference self_check() {
 
 } // namespace
 
+std::vector<std::size_t> eligible_tensors(const Plan& plan) {
+    std::vector<std::size_t> tensors;
+    for (std::size_t index = 0; index < plan.tensors.size(); ++index) {
+        if (plan.tensors[index].reason != Reason::not_eligible) {
+            tensors.push_back(index);
+        }
+    }
+    return tensors;
+}
+
 Workspace::Workspace() {
     inputs_.reference = self_check();
     for (const BackgroundJob* job : {&model_job_, &imatrix_job_, &reference_job_}) {
@@ -57,6 +67,11 @@ void Workspace::open_reference(const QString& name) {
 
 void Workspace::set_mix(Mix mix) {
     recipe_.mix = mix;
+    refresh();
+}
+
+void Workspace::set_allow_requantize(bool allowed) {
+    recipe_.allow_requantize = allowed;
     refresh();
 }
 
@@ -120,6 +135,9 @@ void Workspace::adopt_model(std::shared_ptr<const Model> model) {
     plan_ = make_plan();
     Q_EMIT model_changed();
     Q_EMIT plan_changed();
+    if (const std::vector<std::size_t> eligible = eligible_tensors(plan_); !eligible.empty()) {
+        select(eligible.front());
+    }
 }
 
 Plan Workspace::make_plan() const {

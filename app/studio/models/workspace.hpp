@@ -7,8 +7,12 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace bitlathe::studio {
+
+/// The indices of the tensors that can be quantized.
+[[nodiscard]] std::vector<std::size_t> eligible_tensors(const Plan& plan);
 
 /// The open files, the user's choices, the plan that follows from them, and the selected tensor. Files load
 /// in the background, and one that fails to load changes nothing.
@@ -29,6 +33,7 @@ public:
     void open_reference(const QString& name);
 
     void set_mix(Mix mix);
+    void set_allow_requantize(bool allowed);
     /// With an empty path the output is named after the mix, beside the model.
     void set_output(const QString& path);
     /// Without a type, the mix chooses again.

@@ -49,7 +49,7 @@ ChartPanel::ChartPanel(Workspace& workspace, const Runner& runner, QWidget* pare
 }
 
 void ChartPanel::lay_out_columns() {
-    tensors_ = charted_tensors(workspace_.plan());
+    tensors_ = eligible_tensors(workspace_.plan());
     const ChartColumns columns = chart_columns(workspace_.plan(), tensors_);
     error_card_->chart().set_columns(columns);
     agreement_card_->chart().set_columns(columns);

@@ -37,10 +37,13 @@ Commands::Commands(Workspace& workspace, Runner& runner, QWidget* window)
     define(choose_output, "Choose ou&tput…", [this] { ask_for_output(); });
     define(save_report, "&Save report…", [this] { ask_for_report(); });
     define(clear_pins, "Clear &pinned types", [this] { workspace_.clear_pins(); });
+    define(allow_requantize, "Allow re&quantizing",
+           [this] { workspace_.set_allow_requantize(allow_requantize.isChecked()); });
     define(run, "&Run", [this] { start_run(); });
     define(cancel, "&Cancel", [this] { runner_.cancel(); });
     define(about, "&About Bitlathe", [this] { show_about(); });
 
+    allow_requantize.setCheckable(true);
     open_model.setShortcut(QKeySequence::Open);
     open_imatrix.setShortcut(Qt::CTRL | Qt::Key_I);
     save_report.setShortcut(QKeySequence::Save);
@@ -90,7 +93,8 @@ void Commands::refresh() {
     const bool editable = idle && workspace_.has_model();
     open_model.setEnabled(idle);
     open_demo.setEnabled(idle && !workspace_.is_loading());
-    for (QAction* action : {&open_imatrix, &open_reference, &self_check, &no_reference, &choose_output}) {
+    for (QAction* action :
+         {&open_imatrix, &open_reference, &self_check, &no_reference, &choose_output, &allow_requantize}) {
         action->setEnabled(editable);
     }
     no_imatrix.setEnabled(editable && workspace_.inputs().imatrix != nullptr);

@@ -27,6 +27,7 @@ public:
     QAction choose_output;
     QAction save_report;
     QAction clear_pins;
+    QAction allow_requantize;
     QAction run;
     QAction cancel;
     QAction about;

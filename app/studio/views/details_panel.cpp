@@ -81,9 +81,7 @@ void DetailsPanel::refresh() {
     }
     const std::optional<std::size_t> selection = workspace_.selection();
     model_view_->show_facts(model_facts(workspace_, runner_));
-    tensor_view_->show_facts(
-        selection ? tensor_facts(workspace_, runner_, *selection)
-                  : Facts{"No tensor selected", {{"To select one", "click a row or a chart"}}});
+    tensor_view_->show_facts(selection ? tensor_facts(workspace_, runner_, *selection) : Facts{});
 }
 
 } // namespace bitlathe::studio

@@ -79,7 +79,7 @@ QWidget* MainWindow::make_model_page() {
     auto* table = new TensorTable(workspace_, runner_);
     connect(&workspace_, &Workspace::model_changed, table, qOverload<>(&QWidget::setFocus),
             Qt::QueuedConnection);
-    QSplitter* upper = split(Qt::Horizontal, table, new DetailsPanel(workspace_, runner_), {1010, 310});
+    QSplitter* upper = split(Qt::Horizontal, table, new DetailsPanel(workspace_, runner_), {1030, 290});
     return split(Qt::Vertical, upper, new ChartPanel(workspace_, runner_), {380, 230});
 }
 
@@ -96,7 +96,7 @@ void MainWindow::add_menus() {
     plan->addSeparator();
     plan->addActions({&commands_.open_reference, &commands_.self_check, &commands_.no_reference});
     plan->addSeparator();
-    plan->addActions({&commands_.choose_output, &commands_.clear_pins});
+    plan->addActions({&commands_.choose_output, &commands_.clear_pins, &commands_.allow_requantize});
 
     menuBar()->addMenu("&Run")->addActions({&commands_.run, &commands_.cancel});
     menuBar()->addMenu("&Help")->addAction(&commands_.about);

@@ -4,6 +4,7 @@
 #include "app/studio/theme.hpp"
 #include "app/studio/views/choice_box.hpp"
 
+#include <QEvent>
 #include <QPainter>
 #include <QTimer>
 
@@ -59,6 +60,11 @@ void TensorDelegate::setEditorData(QWidget* editor, const QModelIndex& index) co
 void TensorDelegate::setModelData(QWidget* editor, QAbstractItemModel* model,
                                   const QModelIndex& index) const {
     model->setData(index, static_cast<ChoiceBox*>(editor)->currentText());
+}
+
+// On some platforms the list takes the focus, which would otherwise end the edit as it begins.
+bool TensorDelegate::eventFilter(QObject* editor, QEvent* event) {
+    return event->type() != QEvent::FocusOut && QStyledItemDelegate::eventFilter(editor, event);
 }
 
 void TensorDelegate::initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const {

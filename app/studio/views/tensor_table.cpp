@@ -6,56 +6,39 @@
 #include "app/studio/views/tensor_delegate.hpp"
 
 #include <QBoxLayout>
+#include <QCheckBox>
 #include <QHeaderView>
 #include <QLineEdit>
 #include <QShortcut>
-#include <QSortFilterProxyModel>
 #include <QTableView>
 
 #include <algorithm>
 
 namespace bitlathe::studio {
-namespace {
 
 using Column = TensorTableModel::Column;
-
-class UnmeasuredLast : public QSortFilterProxyModel {
-public:
-    using QSortFilterProxyModel::QSortFilterProxyModel;
-
-protected:
-    [[nodiscard]] bool lessThan(const QModelIndex& left, const QModelIndex& right) const override {
-        const bool has_left = left.data(sortRole()).isValid();
-        if (has_left != right.data(sortRole()).isValid()) {
-            return has_left == (sortOrder() == Qt::AscendingOrder);
-        }
-        return QSortFilterProxyModel::lessThan(left, right);
-    }
-};
-
-} // namespace
 
 TensorTable::TensorTable(Workspace& workspace, const Runner& runner, QWidget* parent)
     : QWidget(parent),
       workspace_(workspace),
-      proxy_(new UnmeasuredLast(this)),
+      proxy_(new TensorFilterModel(this)),
       filter_(new QLineEdit),
       view_(new QTableView) {
     proxy_->setSourceModel(new TensorTableModel(workspace, runner, this));
-    proxy_->setSortRole(TensorTableModel::sort_role);
-    proxy_->setFilterCaseSensitivity(Qt::CaseInsensitive);
     set_up_view();
 
     filter_->setPlaceholderText("Filter by name");
     filter_->setAccessibleName("Filter tensors by name");
     filter_->setClearButtonEnabled(true);
     filter_->setFixedWidth(36 * fontMetrics().averageCharWidth());
+    auto* untouched = new QCheckBox("Show tensors that are never quantized");
     auto* summary = new PlainLabel({}, PlainLabel::Tone::heading);
     summary->setObjectName("summary");
     summary->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
 
     auto* top = new QHBoxLayout;
     top->addWidget(filter_);
+    top->addWidget(untouched);
     top->addWidget(summary, 1);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
@@ -64,6 +47,7 @@ TensorTable::TensorTable(Workspace& workspace, const Runner& runner, QWidget* pa
     setFocusProxy(view_);
 
     connect(filter_, &QLineEdit::textChanged, proxy_, &QSortFilterProxyModel::setFilterFixedString);
+    connect(untouched, &QCheckBox::toggled, proxy_, &TensorFilterModel::set_shows_untouched);
     connect(new QShortcut(QKeySequence::Find, this), &QShortcut::activated, this,
             [this] { filter_->setFocus(); });
     connect(&workspace, &Workspace::selection_changed, this, &TensorTable::follow_selection);
@@ -89,7 +73,7 @@ void TensorTable::set_up_view() {
     view_->verticalHeader()->hide();
     view_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 7);
     view_->horizontalHeader()->setHighlightSections(false);
-    view_->horizontalHeader()->setMinimumSectionSize(9 * fontMetrics().averageCharWidth());
+    view_->horizontalHeader()->setMinimumSectionSize(7 * fontMetrics().averageCharWidth());
     view_->horizontalHeader()->setSectionResizeMode(Column::why, QHeaderView::Stretch);
 
     connect(view_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
@@ -112,8 +96,8 @@ void TensorTable::fit_columns() {
     };
     for (const Column column : {Column::name, Column::shape, Column::source}) {
         QString longest;
-        for (int row = 0; row < proxy_->rowCount(); ++row) {
-            const QString text = proxy_->index(row, column).data().toString();
+        for (int row = 0; row < proxy_->sourceModel()->rowCount(); ++row) {
+            const QString text = proxy_->sourceModel()->index(row, column).data().toString();
             longest = text.size() > longest.size() ? text : longest;
         }
         fit(column, longest);

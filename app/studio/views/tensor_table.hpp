@@ -1,12 +1,12 @@
 #pragma once
 
 #include "app/studio/models/runner.hpp"
+#include "app/studio/models/tensor_filter_model.hpp"
 #include "app/studio/models/workspace.hpp"
 
 #include <QWidget>
 
 class QLineEdit;
-class QSortFilterProxyModel;
 class QTableView;
 
 namespace bitlathe::studio {
@@ -26,7 +26,7 @@ private:
     void follow_selection();
 
     Workspace& workspace_;
-    QSortFilterProxyModel* proxy_;
+    TensorFilterModel* proxy_;
     QLineEdit* filter_;
     QTableView* view_;
 };
