@@ -2,7 +2,7 @@ find_package(fmt REQUIRED GLOBAL)
 find_package(nlohmann_json REQUIRED GLOBAL)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
+pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET GLOBAL libpcre2-8)
 
 add_library(bitlathe_engine STATIC
     demo/demo.cpp

@@ -129,7 +129,7 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
     const auto power = unit.empty() ? std::string_view::npos : std::string_view{"kmgt"}.find(unit.front());
     if (size && power != std::string_view::npos) {
         *size *= static_cast<double>(std::uint64_t{1024} << 10 * power);
-        unit.erase(0, unit.ends_with("ib") ? 2 : 1);
+        unit.erase(0, unit.substr(1) == "ib" ? 2 : 1);
     }
     if (!size || *size >= 0x1p63 || !(unit.empty() || unit == "b")) {
         return std::nullopt;

@@ -61,8 +61,8 @@ void print_measurements(std::FILE* stream, const Report& report) {
     constexpr std::size_t most_shown = 5;
     std::vector<TensorReport> worst = report.tensors;
     std::erase_if(worst, [](const TensorReport& tensor) { return tensor.relative_error.value_or(0) == 0; });
-    std::ranges::stable_sort(worst, std::greater{},
-                             [](const TensorReport& tensor) { return *tensor.relative_error; });
+    std::ranges::sort(worst, std::greater{},
+                      [](const TensorReport& tensor) { return *tensor.relative_error; });
     worst.resize(std::min(worst.size(), most_shown));
     if (!worst.empty()) {
         Table table{{{"largest errors"},

@@ -187,7 +187,7 @@ private:
         const std::uint64_t data_bytes = file_.size() - std::min(data_start, file_.size());
 
         auto by_offset = addresses(tensors);
-        std::ranges::stable_sort(by_offset, {}, &TensorInfo::offset);
+        std::ranges::sort(by_offset, {}, &TensorInfo::offset);
 
         std::uint64_t end = 0;
         for (TensorInfo* tensor : by_offset) {

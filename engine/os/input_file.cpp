@@ -23,6 +23,11 @@ Descriptor open_for_reading(const std::string& path, int flags) {
     return descriptor;
 }
 
+/// The identity is left out, since FUSE and SMB mounts may number a file anew each time that it is opened.
+bool looks_the_same(const FileRef& one, const FileRef& other) {
+    return one.size == other.size && one.modified_ns == other.modified_ns;
+}
+
 } // namespace
 
 // Without O_NONBLOCK, a named pipe would wait for a writer before it could be refused.
@@ -31,7 +36,7 @@ InputFile::InputFile(const std::string& path) : descriptor_(open_for_reading(pat
 }
 
 InputFile::InputFile(const FileRef& earlier) : InputFile(earlier.path) {
-    if (ref_ != earlier) {
+    if (!looks_the_same(ref_, earlier)) {
         fail("the file has changed since its header was read");
     }
 }
@@ -68,7 +73,7 @@ void InputFile::read(std::uint64_t offset, std::span<std::byte> bytes) const {
 }
 
 void InputFile::check_unchanged() const {
-    if (current_state() != ref_) {
+    if (!looks_the_same(current_state(), ref_)) {
         fail("the file has changed while it was being read");
     }
 }

@@ -118,12 +118,11 @@ void OutputFile::write_zeros(std::uint64_t offset, std::uint64_t count) const {
 }
 
 void OutputFile::start_write_back(std::uint64_t begin, std::uint64_t end) const {
-    begin -= begin % write_back_bytes;
     end -= end % write_back_bytes;
-    if (begin != end) {
-        // Only a hint: whatever goes wrong here, the sync in finish() reports.
-        ::sync_file_range(descriptor_.get(), static_cast<off_t>(begin), static_cast<off_t>(end - begin),
-                          SYNC_FILE_RANGE_WRITE);
+    if (begin < end) {
+        // From the file's start, to catch pieces that slower threads wrote late; clean pages cost nothing. It
+        // is only a hint: whatever goes wrong here, the sync in finish() reports.
+        ::sync_file_range(descriptor_.get(), 0, static_cast<off_t>(end), SYNC_FILE_RANGE_WRITE);
     }
 }
 

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
 namespace bitlathe {
 namespace {
@@ -30,17 +31,20 @@ void Findings::add_for_tensor(std::size_t index, Severity severity, const std::s
 }
 
 std::vector<Finding> Findings::finish(const Plan& plan) && {
-    std::ranges::stable_partition(found_,
-                                  [](const Finding& finding) { return finding.severity == Severity::error; });
+    std::vector<Finding> errors;
+    std::vector<Finding> warnings;
     for (Finding& finding : found_) {
+        auto& list = finding.severity == Severity::error ? errors : warnings;
         if (!finding.tensors.empty()) {
             finding.message = fmt::format("{}: {}", name_tensors(plan, finding.tensors), finding.message);
         }
         if (plan.recipe.strict) {
             finding.severity = Severity::error;
         }
+        list.push_back(std::move(finding));
     }
-    return std::move(found_);
+    std::ranges::move(warnings, std::back_inserter(errors));
+    return errors;
 }
 
 } // namespace bitlathe

@@ -16,7 +16,7 @@ public:
 
     /// Makes `held` the file that `ref` describes, unless it already is. `ref` must outlive this object.
     const os::InputFile& hold(Held& held, const os::FileRef& ref) {
-        if (!held || held->ref().id != ref.id) {
+        if (!held || held->ref().path != ref.path) {
             held.reset();
             const std::scoped_lock lock{mutex_};
             std::weak_ptr<const os::InputFile>& shared = files_[&ref];
