@@ -15,8 +15,28 @@ function(bitlathe_add_gtest name)
                          PROPERTIES LABELS ${name})
 endfunction()
 
+# bitlathe_add_pytest(FILE LABEL label [ENVIRONMENT NAME=value...]): one CTest test for the whole file.
+function(bitlathe_add_pytest file)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "ENVIRONMENT")
+    cmake_path(ABSOLUTE_PATH file)
+    cmake_path(GET file STEM stem)
+    set(name "${arg_LABEL}.${stem}")
+    add_test(NAME ${name} COMMAND "${PROJECT_SOURCE_DIR}/tests/support/run_pytest.sh" "${file}"
+             WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    list(APPEND arg_ENVIRONMENT "BITLATHE_PROGRAM=$<TARGET_FILE:bitlathe>" "BITLATHE_TOOLS=${BITLATHE_TOOLS}")
+    set_tests_properties(${name} PROPERTIES LABELS ${arg_LABEL} ENVIRONMENT "${arg_ENVIRONMENT}"
+                         SKIP_RETURN_CODE 77)
+endfunction()
+
 add_subdirectory(ptx)
 add_subdirectory(kernels)
+add_subdirectory(engine)
+add_subdirectory(cli)
 if(BITLATHE_STUDIO)
     add_subdirectory(studio)
+endif()
+
+option(BITLATHE_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
+if(BITLATHE_FUZZ)
+    add_subdirectory(fuzz)
 endif()

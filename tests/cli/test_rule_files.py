@@ -1,0 +1,108 @@
+"""Rule files as people save them, and patterns that cost too much."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.gguf_file import GgufFile, Tensor, read_metadata
+from tests.support.models import Layout, write_sample
+from tests.support.programs import (
+    BITLATHE,
+    assert_same_file,
+    llama_quantize,
+    planned_types,
+    quantize,
+    refusal,
+    run,
+)
+
+CLEAN = "attn_v=q8_0\nblk\\.[01]\\.ffn_(up|down)=q5_k\noutput=f16\n"
+WORDS = ("--tensor-type-file", "rules.txt", "model.gguf", "ours.gguf", "Q4_K_M")
+VARIANTS = {
+    "crlf": CLEAN.replace("\n", "\r\n").encode(),
+    "cr": CLEAN.replace("\n", "\r").encode(),
+    "no-final-newline": CLEAN.strip().encode(),
+    "one-line": CLEAN.replace("\n", " ").replace("=", " = ").encode(),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16-be": f"\ufeff# größe 🙂\n{CLEAN}".encode("utf-16-be"),
+    "utf-16-without-bom": CLEAN.encode("utf-16-le"),
+    "blank-lines": ("\n \n" + CLEAN.replace("\n", "\n\t\n\n")).encode(),
+    "comments": ("# attn_q=q2_k\n" + CLEAN.replace("\n", "  # why = because\n#\n")).encode(),
+    "latin-1-comment": f"# größe\n{CLEAN}".encode("latin-1"),
+    "blanks": CLEAN.replace("=", " \t= ").encode(),
+    "no-break-spaces": CLEAN.replace("=", "\xa0=\xa0").encode(),
+    "upper-case": CLEAN.upper().encode(),
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_reads_like_the_clean_file(variant: str) -> None:
+    write_sample(Layout(layers=3))
+    Path("clean.txt").write_text(CLEAN)
+    llama_quantize("--tensor-type-file", "clean.txt", "model.gguf", "theirs.gguf", "Q4_K_M")
+    Path("rules.txt").write_bytes(VARIANTS[variant])
+    quantize("--strict", *WORDS)
+    assert_same_file("ours.gguf", "theirs.gguf")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("attn_k", "'attn_k' is not of the form PATTERN=TYPE"),
+        ("=q8_0", "'=q8_0' is not of the form PATTERN=TYPE"),
+        ("attn_k=", "'' is not a tensor type"),
+        ("attn_k = q9", "'q9' is not a tensor type"),
+        ("attn_(k=q8_0", "the pattern 'attn_(k' is not a regular expression"),
+        ("k" * 5000 + "=q8_0", "a pattern of 5000 bytes is over the limit"),
+    ],
+    ids=lambda value: value[:16],
+)
+def test_an_error_gives_the_line(line: str, message: str, encoding: str) -> None:
+    write_sample(Layout(layers=1))
+    Path("rules.txt").write_bytes(f"# rules\r\nattn_v=q8_0\r\n\r\n{line}\r\n".encode(encoding))
+    assert f"rules.txt:4: {message}" in refusal(*WORDS)
+
+
+def test_a_pattern_may_look_ahead() -> None:
+    write_sample(Layout(layers=1))
+    Path("rules.txt").write_text("attn_(?=v)=f32\n")
+    types = planned_types(quantize("--dry-run", *WORDS))
+    assert (types["blk.0.attn_v.weight"], types["blk.0.attn_k.weight"]) == ("F32", "Q4_K")
+
+
+def test_patterns_past_the_limits_are_refused() -> None:
+    write_sample(Layout(layers=1))
+    Path("rules.txt").write_text("((.*)*)*[0-9]{3}=q8_0\n")
+    assert "takes over the limit of 1000000 steps" in refusal(*WORDS)
+    Path("rules.txt").write_text("".join(f"x{i}=q8_0\n" for i in range(5000)))
+    assert "rules.txt:4097: the pattern 'x4096' is over the limit" in refusal(*WORDS)
+    assert "/dev/zero: the file is over the limit" in refusal("--tensor-type-file", "/dev/zero", *WORDS[2:])
+
+
+def test_a_rule_for_each_of_ten_thousand_tensors() -> None:
+    wanted = {f"blk.{i}.ffn_up.weight": ["Q8_0", "Q4_1", "F32"][i % 3] for i in range(10_000)}
+    GgufFile({}, dict.fromkeys(wanted, Tensor.zeros((32, 2)))).write("model.gguf")
+    Path("rules.txt").write_text(
+        "".join(f"^{name}$={kind}\n".replace(".", r"\.") for name, kind in wanted.items())
+    )
+    assert planned_types(quantize("--dry-run", "--strict", *WORDS)) == wanted
+
+
+def test_a_locale_with_decimal_commas_changes_nothing(tmp_path: Path) -> None:
+    if not shutil.which("localedef") or not Path("/usr/share/i18n/locales/de_DE").exists():
+        pytest.skip("skipped: the locales package is not installed")
+    run("localedef", "--inputfile=de_DE", "--charmap=ISO-8859-1", tmp_path / "de_DE")
+    german = {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE"}
+    assert run("locale", "decimal_point", environment=german).stdout == ",\n"
+
+    write_sample(Layout(layers=3))
+    Path("rules.txt").write_text(CLEAN)
+    words = ["quantize", "--mem", "1.5M", "--override-kv", "x=float:0.25", "--report", "/dev/stdout", *WORDS]
+    plain = run(BITLATHE, *words).stdout
+    Path("ours.gguf").rename("plain.gguf")
+    assert run(BITLATHE, *words, environment=german).stdout == plain
+    assert_same_file("ours.gguf", "plain.gguf")
+    assert read_metadata("ours.gguf")["x"] == 0.25

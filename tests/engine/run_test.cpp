@@ -1,0 +1,199 @@
+#include "engine/os/output_file.hpp"
+#include "engine/run/run.hpp"
+#include "tests/engine/workspace.hpp"
+
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <latch>
+#include <thread>
+
+namespace bitlathe::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+/// The CPU backend with a chunk size of the test's choosing, and a hook that runs before each chunk.
+class HookedBackend : public Backend {
+public:
+    explicit HookedBackend(std::size_t chunk_weights) : chunk_weights_(chunk_weights) {}
+
+    /// Takes the number of chunks begun earlier.
+    std::function<void(int)> before_chunk = [](int /*number*/) {};
+    std::atomic<std::size_t> bytes_claimed;
+    std::atomic<std::size_t> rows_measured;
+
+    [[nodiscard]] std::string name() const override { return "hooked"; }
+    [[nodiscard]] WorkShape work_shape(std::size_t threads) const override {
+        return {threads, chunk_weights_};
+    }
+    [[nodiscard]] std::size_t scratch_bytes(std::size_t /*row_length*/) const override { return scratch; }
+
+    std::unique_ptr<Worker> make_worker(std::size_t index, std::size_t staging_bytes) override {
+        bytes_claimed += staging_bytes + scratch;
+        return std::make_unique<HookedWorker>(*this, cpu_->make_worker(index, staging_bytes));
+    }
+
+private:
+    static constexpr std::size_t scratch = 50'000;
+
+    class HookedWorker : public Worker {
+    public:
+        HookedWorker(HookedBackend& backend, std::unique_ptr<Worker> worker)
+            : backend_(backend), worker_(std::move(worker)) {}
+
+        std::span<std::byte> staging() override { return worker_->staging(); }
+        Faults process(const Chunk& chunk) override {
+            backend_.before_chunk(backend_.chunks_++);
+            backend_.rows_measured += chunk.errors.size() + chunk.reference_errors.size();
+            return worker_->process(chunk);
+        }
+
+    private:
+        HookedBackend& backend_;
+        std::unique_ptr<Worker> worker_;
+    };
+
+    std::size_t chunk_weights_;
+    std::unique_ptr<Backend> cpu_ = open_backend("cpu");
+    std::atomic<int> chunks_;
+};
+
+class Running : public Workspace {
+protected:
+    /// Two tensors of 64 rows, around an empty one.
+    Plan plan_small() {
+        os::write_whole_file(path("out.gguf"), "earlier");
+        const Inputs inputs = write_model({{"a.weight", {{256, 64, 1, 1}}},
+                                           {"b.weight", {{256, 0, 1, 1}}},
+                                           {"c.weight", {{256, 64, 1, 1}}}});
+        return plan(inputs, {.mix = Mix::Q8_0}, {path("out.gguf")});
+    }
+
+    void expect_nothing_changed() const {
+        EXPECT_THAT(file_names(), ElementsAre("model.gguf", "out.gguf"));
+        EXPECT_EQ(content("out.gguf"), "earlier");
+    }
+
+    HookedBackend backend{16 * 256};
+};
+
+TEST_F(Running, TheObserverSeesATensorWhileItIsIncomplete) {
+    const Plan planned = plan_small();
+    std::latch partial_seen{1};
+    backend.before_chunk = [&](int number) {
+        if (number == 2) {
+            partial_seen.wait();
+        }
+    };
+
+    std::vector<TensorReport> seen(planned.tensors.size());
+    std::optional<TensorReport> partial;
+    Progress last;
+    const auto observer = [&, caller = std::this_thread::get_id()](const Progress& progress) {
+        EXPECT_EQ(std::this_thread::get_id(), caller);
+        EXPECT_GE(progress.weights_done, last.weights_done);
+        last = progress;
+        std::ranges::copy(progress.tensors, seen.data() + progress.first_tensor);
+        if (!partial && seen[0].weights_done == 32 * 256) {
+            partial = seen[0];
+            partial_seen.count_down();
+        }
+    };
+    const Report report = run(planned, backend, {.threads = 1, .measure = true}, observer);
+
+    EXPECT_FALSE(partial->is_complete());
+    EXPECT_NE(partial->mse, report.tensors[0].mse);
+    EXPECT_NEAR(*partial->mse / *report.tensors[0].mse, 1, 0.1);
+    EXPECT_TRUE(seen == report.tensors);
+    EXPECT_EQ(last.weights_done, 2 * 64 * 256U);
+    EXPECT_EQ(last.weights_total, last.weights_done);
+    EXPECT_EQ(content("out.gguf").size(), planned.bytes());
+}
+
+TEST_F(Running, PiecesThatFinishOutOfOrderGiveTheSameBits) {
+    Inputs inputs = write_demo_inputs();
+    inputs.reference = Reference::open("builtin");
+    const Plan planned = plan(inputs, {}, {path("out.gguf")});
+    const Report expected = run(planned, *open_backend("cpu"), {.threads = 1});
+    const std::string bytes = content("out.gguf");
+
+    // The first chunk is held back until ten later ones have begun.
+    std::latch others{10};
+    backend.before_chunk = [&](int number) {
+        if (number == 0) {
+            others.wait();
+        } else if (number <= 10) {
+            others.count_down();
+        }
+    };
+    EXPECT_TRUE(run(planned, backend, {.threads = 3}).tensors == expected.tensors);
+    EXPECT_TRUE(content("out.gguf") == bytes);
+}
+
+TEST_F(Running, ARunThatMeasuresNothingAsksForNoSums) {
+    const Plan planned = plan_small();
+    EXPECT_EQ(run(planned, backend).tensors[0].mse, std::nullopt);
+    EXPECT_EQ(backend.rows_measured, 0U);
+    EXPECT_GT(run(planned, backend, {.measure = true}).tensors[0].mse, 0);
+    EXPECT_EQ(backend.rows_measured, 128U);
+}
+
+TEST_F(Running, WorkersAreCutDownToFitTheBudget) {
+    const Plan planned =
+        plan(write_model({{"a.weight", {{1024, 1024, 1, 1}}}}), {.mix = Mix::Q8_0}, {path("out.gguf")});
+    for (const std::uint64_t budget : {100'000, 300'000, 1'000'000, 4'000'000}) {
+        HookedBackend greedy{1 << 30};
+        run(planned, greedy, {.threads = 32, .memory = budget});
+        EXPECT_LE(greedy.bytes_claimed, budget);
+        EXPECT_GT(greedy.bytes_claimed, budget / 2);
+    }
+}
+
+TEST_F(Running, StoppingLeavesTheEarlierOutput) {
+    const Plan planned = plan_small();
+    std::stop_source source;
+    backend.before_chunk = [&](int number) {
+        EXPECT_LE(number, 3) << "no chunk begins after the stop";
+        if (number == 3) {
+            source.request_stop();
+        }
+    };
+    EXPECT_THROW(run(planned, backend, {.threads = 1}, {}, source.get_token()), Cancelled);
+    expect_nothing_changed();
+    EXPECT_THROW(run(planned, backend, {}, {}, source.get_token()), Cancelled) << "a stop that came first";
+    expect_nothing_changed();
+}
+
+TEST_F(Running, AFailingDeviceOrObserverLeavesTheEarlierOutput) {
+    const Plan planned = plan_small();
+    const auto throwing_observer = [](const Progress& /*progress*/) { throw std::range_error("observer"); };
+    EXPECT_THROW(run(planned, backend, {}, throwing_observer), std::range_error);
+    expect_nothing_changed();
+
+    backend.before_chunk = [](int /*number*/) { throw Error("the device is gone"); };
+    EXPECT_THAT([&] { run(planned, backend, {.threads = 4}); }, ThrowsMessage<Error>("the device is gone"));
+    expect_nothing_changed();
+}
+
+TEST_F(Running, AnInputReplacedSinceItWasPlannedIsRefused) {
+    const Plan planned = plan_small();
+    os::write_whole_file(path("model.gguf"), content("model.gguf") + "more");
+    EXPECT_THAT([&] { run(planned, backend); },
+                ThrowsMessage<Error>(HasSubstr("model.gguf: the file has changed")));
+    expect_nothing_changed();
+}
+
+TEST_F(Running, APlanWithErrorsOrWithoutADestinationIsRefused) {
+    const Plan planned = plan_small();
+    EXPECT_THAT([&] { run(plan(planned.inputs, {.mix = Mix::IQ2_XS}, planned.destination), backend); },
+                ThrowsMessage<Error>(HasSubstr("needs importance")));
+    EXPECT_THAT([&] { run(plan(planned.inputs, {}), backend); },
+                ThrowsMessage<Error>(HasSubstr("no output")));
+    expect_nothing_changed();
+}
+
+} // namespace
+} // namespace bitlathe::testing
