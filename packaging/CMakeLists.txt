@@ -3,7 +3,8 @@ include(GNUInstallDirs)
 install(TARGETS bitlathe)
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" "${PROJECT_SOURCE_DIR}/README.md"
         DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/bitlathe")
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/bitlathe")
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/bitlathe"
+        PATTERN "*.sh" EXCLUDE)
 
 if(BITLATHE_STUDIO)
     install(TARGETS bitlathe-studio)

@@ -9,8 +9,8 @@
 namespace bitlathe::studio {
 
 Theme theme_for(const QPalette& palette) {
-    const QColor surface = palette.color(QPalette::Base);
-    const QColor text = palette.color(QPalette::Text);
+    const QColor surface = palette.color(QPalette::Active, QPalette::Base);
+    const QColor text = palette.color(QPalette::Active, QPalette::Text);
     const bool dark = surface.lightness() < text.lightness();
     return {
         .surface = surface,

@@ -10,7 +10,7 @@ trap 'rm -r "$scratch"' EXIT
 
 .tools/llama/bin/llama-quantize --imatrix $imatrix $model "$scratch/llama-quantize.gguf" Q4_K_M >"$scratch/log" 2>&1 ||
     { cat "$scratch/log" && exit 1; }
-QT_QPA_PLATFORM=offscreen QT_SCALE_FACTOR=1.5 ./dev run $model --imatrix $imatrix \
+QT_QPA_PLATFORM=offscreen ./dev run $model --imatrix $imatrix \
     --reference "$scratch/llama-quantize.gguf" --type Q4_K_M --output "$scratch/gpt2-Q4_K_M.gguf" \
     --run --screenshot docs/images/studio.png
 cmp "$scratch/llama-quantize.gguf" "$scratch/gpt2-Q4_K_M.gguf"

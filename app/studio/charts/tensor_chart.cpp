@@ -21,10 +21,11 @@
 namespace bitlathe::studio {
 namespace {
 
-constexpr int pixels_per_point = 4;
+constexpr int pixels_per_mark = 2;
+constexpr int pixels_per_bar = 4;
 constexpr int pixels_per_tick = 36;
 constexpr int points_per_bar = 4;
-constexpr ValueRange percent_range{0, 106};
+constexpr ValueRange percent_range{-6, 106};
 
 QAbstractAxis* make_value_axis(Scale scale) {
     if (scale == Scale::logarithmic) {
@@ -101,11 +102,11 @@ TensorChart::TensorChart(ChartStyle style, QWidget* parent)
     chart_->addAxis(column_axis_, Qt::AlignBottom);
     chart_->addAxis(value_axis_, Qt::AlignLeft);
 
-    selection_line_ = add_line();
     for (const SeriesStyle& series : style_.series) {
         add_layer(series);
     }
     threshold_line_ = add_line();
+    selection_line_ = add_line();
 
     apply_palette();
     set_columns({});
@@ -126,8 +127,8 @@ void TensorChart::set_series(std::vector<Series> series) {
     Q_ASSERT(series.size() == layers_.size());
     series_ = std::move(series);
     range_ = style_.scale == Scale::percent ? percent_range : logarithmic_range(series_);
-    // A tick that lies exactly on an end of the axis can lose its label to rounding.
-    value_axis_->setRange(range_.low * 0.999, range_.high * 1.001);
+    // A tick that lies on an end of the axis can lose its label to rounding.
+    value_axis_->setRange(range_.low * 0.99, range_.high * 1.01);
     draw_series();
     draw_selection();
 }
@@ -179,7 +180,9 @@ bool TensorChart::event(QEvent* event) {
 void TensorChart::add_layer(const SeriesStyle& style) {
     if (style.mark == Mark::bar) {
         auto* outline = new QLineSeries(chart_);
-        layers_.push_back({new QAreaSeries(outline), outline});
+        auto* baseline = new QLineSeries(chart_); // Without one, the area reaches below zero.
+        baseline->replace({{0, 0}, {1, 0}});
+        layers_.push_back({new QAreaSeries(outline, baseline), outline});
     } else {
         QScatterSeries* scatter = make_scatter(style.mark);
         layers_.push_back({scatter, scatter});
@@ -239,12 +242,12 @@ void TensorChart::draw_ticks() {
 
 // Whole series are replaced, because appending points one by one takes quadratic time.
 void TensorChart::draw_series() {
-    const int bin_width = columns_.count * pixels_per_point / plot_width() + 1;
     for (std::size_t index = 0; index < layers_.size(); ++index) {
+        const bool bars = style_.series[index].mark == Mark::bar;
+        const int bin_width = columns_.count * (bars ? pixels_per_bar : pixels_per_mark) / plot_width() + 1;
         const Series kept = keep_worst(series_[index], bin_width, style_.scale);
-        layers_[index].points->replace(style_.series[index].mark == Mark::bar
-                                           ? bar_outline(kept, bin_width)
-                                           : marks_within(kept, range_, style_.scale));
+        layers_[index].points->replace(bars ? bar_outline(kept, bin_width)
+                                            : marks_within(kept, range_, style_.scale));
     }
 }
 

@@ -27,17 +27,19 @@ public:
         const bool enabled = index.flags().testFlag(Qt::ItemIsEnabled);
         const bool selected = enabled && option.state.testFlag(QStyle::State_Selected);
         const Theme theme = theme_for(option.palette);
-        const QColor faint = enabled ? theme.faint_text : blend(theme.faint_text, theme.surface, 0.25);
+        const QColor background = enabled ? theme.surface : blend(theme.grid, theme.surface, 0.5);
         const QColor on_highlight = option.palette.color(QPalette::HighlightedText);
         const QRect name_area = option.rect.adjusted(padding, 0, -padding, 0);
         const QRect detail_area = name_area.adjusted(name_width(option), 0, 0, 0);
         const QString detail = index.data(ChoiceBox::detail_role).toString();
 
         painter->save();
-        painter->fillRect(option.rect, selected ? option.palette.color(QPalette::Highlight) : theme.surface);
-        painter->setPen(selected ? on_highlight : enabled ? option.palette.color(QPalette::Text) : faint);
+        painter->fillRect(option.rect, selected ? option.palette.color(QPalette::Highlight) : background);
+        painter->setPen(selected  ? on_highlight
+                        : enabled ? option.palette.color(QPalette::Text)
+                                  : theme.faint_text);
         painter->drawText(name_area, Qt::AlignVCenter, index.data().toString());
-        painter->setPen(selected ? on_highlight : faint);
+        painter->setPen(selected ? on_highlight : theme.faint_text);
         painter->drawText(detail_area, Qt::AlignVCenter,
                           option.fontMetrics.elidedText(detail, Qt::ElideRight, detail_area.width() + 1));
         painter->restore();
@@ -65,6 +67,7 @@ ChoiceBox::ChoiceBox(QWidget* parent) : QComboBox(parent) {
     setMaxVisibleItems(20);
     setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
     setMinimumContentsLength(8);
+    view()->setVerticalScrollBarPolicy(Qt::ScrollBarAsNeeded);
     view()->installEventFilter(this);
 }
 

@@ -25,7 +25,7 @@ public:
         title_->setText(facts.title);
         while (rows_.size() < facts.lines.size()) {
             rows_.push_back({new PlainLabel({}, PlainLabel::Tone::faint), new PlainLabel});
-            grid_->addWidget(rows_.back().label, static_cast<int>(rows_.size()), 0);
+            grid_->addWidget(rows_.back().label, static_cast<int>(rows_.size()), 0, Qt::AlignTop);
             grid_->addWidget(rows_.back().value, static_cast<int>(rows_.size()), 1);
         }
         for (std::size_t index = 0; index < rows_.size(); ++index) {
@@ -33,6 +33,7 @@ public:
             const Facts::Line line = index < facts.lines.size() ? facts.lines[index] : Facts::Line{};
             label->setText(line.label);
             value->setText(line.value);
+            value->setWordWrap(line.value.contains(' ')); // A name cannot wrap, and is elided instead.
             value->setToolTip(plain_tooltip(line.value));
             label->setHidden(line.value.isEmpty());
             value->setHidden(line.value.isEmpty());

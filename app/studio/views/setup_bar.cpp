@@ -2,6 +2,7 @@
 
 #include "app/studio/models/facts.hpp"
 #include "app/studio/models/text.hpp"
+#include "app/studio/theme.hpp"
 #include "app/studio/views/buttons.hpp"
 #include "app/studio/views/choice_box.hpp"
 #include "app/studio/views/plain_label.hpp"
@@ -49,6 +50,12 @@ SetupBar::SetupBar(Workspace& workspace, Runner& runner, Commands& commands, QWi
 }
 
 void SetupBar::add_field(const QString& caption, QWidget* control, int stretch) {
+    // The choices are locked during a run, but should still be easy to read.
+    QPalette legible = palette();
+    for (const QPalette::ColorRole role : {QPalette::ButtonText, QPalette::Text}) {
+        legible.setColor(QPalette::Disabled, role, theme_for(palette()).faint_text);
+    }
+    control->setPalette(legible);
     control->setAccessibleName(caption);
     control->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Minimum);
     grid_->addWidget(new PlainLabel(caption, PlainLabel::Tone::faint), 0, columns_);
