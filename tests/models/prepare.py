@@ -22,7 +22,7 @@ PERPLEXITY_TEXT = Path("/usr/share/common-licenses/GFDL-1.3")
 CHUNK_TOKENS = 512
 CALIBRATION_CHUNKS = 8
 PERPLEXITY_CHUNKS = 3
-# GPT-2 scores 12 and SmolLM2 18. A wrongly arranged tensor or tokenizer gives hundreds.
+# GPT-2 scores 12 and SmolLM2 18, or about 600 if its Q and K rows are left in the checkpoint's order.
 HIGHEST_SANE_PERPLEXITY = 30
 
 
