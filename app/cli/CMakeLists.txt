@@ -10,6 +10,6 @@ add_executable(bitlathe
     quantize.cpp
     quantize_arguments.cpp)
 target_link_libraries(bitlathe PRIVATE bitlathe_engine CLI11::CLI11 nlohmann_json::nlohmann_json)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS BITLATHE_VERSION="${PROJECT_VERSION}")
-# These are mostly library templates that run once, and compile in half the time this way.
+target_compile_definitions(bitlathe PRIVATE BITLATHE_VERSION="${PROJECT_VERSION}")
+# These are mostly library templates that run once, and are slow to optimise.
 set_source_files_properties(inspect.cpp parser.cpp PROPERTIES COMPILE_OPTIONS -Og)

@@ -26,6 +26,19 @@ private:
     std::string usage_;
 };
 
+/// CLI11 wants the words in reverse, and would give `--flag=` the next word as its value.
+std::vector<std::string> for_cli11(Arguments arguments) {
+    std::vector<std::string> words;
+    for (const std::string& word : arguments) {
+        if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+            words.insert(words.end(), {word.substr(0, word.size() - 1), ""});
+        } else {
+            words.push_back(word);
+        }
+    }
+    return {words.rbegin(), words.rend()};
+}
+
 } // namespace
 
 struct Parser::State {
@@ -81,29 +94,29 @@ void Parser::option(const std::string& name, const std::string& value_name,
 std::optional<std::vector<std::string>> Parser::parse(Arguments arguments, std::size_t fewest_words,
                                                       std::size_t most_words) {
     std::vector<std::string> words;
-    const auto take_words = [&words](const CLI::results_t& values) {
-        words = values;
+    const auto take_word = [&words](const CLI::results_t& values) {
+        words.push_back(values.front());
         return true;
     };
-    state_->app.add_option("words", CLI::callback_t{take_words})
-        ->expected(0, -1)
-        ->allow_extra_args()
-        ->take_all()
-        ->group("");
+    // One option for each word, since an option that takes a list would split a name such as [a,b].
+    for (std::size_t i = 0; i < most_words; ++i) {
+        state_->app.add_option(fmt::format("word{}", i), CLI::callback_t{take_word})->group("");
+    }
     try {
-        state_->app.parse(std::vector<std::string>{arguments.rbegin(), arguments.rend()});
+        state_->app.parse(for_cli11(arguments));
     } catch (const CLI::CallForHelp&) {
         fmt::print("{}", state_->app.help());
         return std::nullopt;
     } catch (const CLI::ExtrasError&) {
-        throw Error(fmt::format("{} is not a flag; 'bitlathe {} --help' lists them",
-                                excerpt(state_->app.remaining().front()), state_->command));
+        const std::vector<std::string> extras = state_->app.remaining();
+        const std::string& extra = extras.at(extras.size() > 1 && extras.front() == "--" ? 1 : 0);
+        if (extra.starts_with('-')) {
+            throw Error(fmt::format("{} is not a flag; 'bitlathe {} --help' lists them", excerpt(extra),
+                                    state_->command));
+        }
+        throw Error(fmt::format("{} is one argument too many; usage: {}", excerpt(extra), state_->usage));
     } catch (const CLI::ParseError& error) {
         throw Error(printable(error.what()));
-    }
-    if (words.size() > most_words) {
-        throw Error(
-            fmt::format("{} is one argument too many; usage: {}", excerpt(words[most_words]), state_->usage));
     }
     if (words.size() < fewest_words) {
         throw Error(fmt::format("too few arguments; usage: {}", state_->usage));

@@ -5,7 +5,7 @@
 
 namespace bitlathe {
 
-/// The defaults give 23 million weights, in a file of 45 MB.
+/// The defaults give 23 million weights, in a file of 44 MiB.
 struct DemoShape {
     std::uint32_t layers = 8;
     /// A multiple of 256, like `feed_forward`, so that every type fits.

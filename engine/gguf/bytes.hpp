@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -16,7 +15,7 @@ static_assert(std::endian::native == std::endian::little,
 template <class Number>
 [[nodiscard]] Number load(std::string_view bytes) {
     Number number{};
-    std::memcpy(&number, bytes.substr(0, sizeof number).data(), sizeof number);
+    bytes.copy(reinterpret_cast<char*>(&number), sizeof number);
     return number;
 }
 

@@ -71,7 +71,7 @@ KeptLayers prune(Plan& plan, Findings& findings) {
     if (present.empty()) {
         return std::nullopt;
     }
-    const std::vector<std::int64_t> kept = layers_to_keep(present, pruned);
+    std::vector<std::int64_t> kept = layers_to_keep(present, pruned);
     if (kept.empty()) {
         findings.error("--prune-layers: no layer would be left");
     }

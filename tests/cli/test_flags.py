@@ -84,6 +84,8 @@ def test_rule_files_and_flags_join_in_command_line_order() -> None:
 def test_an_empty_imatrix_name_means_none() -> None:
     write_sample()
     assert_same_as_reference("Q4_0", *IMATRIX.split(), "--imatrix", "")
+    quantize("--imatrix=", "model.gguf", "ours.gguf", "Q4_0")
+    assert_same_file("ours.gguf", "theirs.gguf")
 
 
 @pytest.mark.parametrize("mix", ["Q4_K_M", "F32"])
@@ -164,7 +166,7 @@ def test_metadata_of_every_type_and_its_order(version: int) -> None:
         ("in/model.gguf 15 1", "in/ggml-model-Q4_K.gguf"),
         ("in/model.gguf copy 0", "in/ggml-model-COPY.gguf"),
         ("in/model.gguf out.gguf 0 -1", "out.gguf"),
-        ("in/model.gguf out Q5_k_S 3", "out"),
+        ("in/model.gguf [a,b] Q5_k_S 3", "[a,b]"),
         ("--keep-split in/model.gguf Q8_0", "in/ggml-model-Q8_0-00001-of-00001.gguf"),
     ],
 )
@@ -182,6 +184,12 @@ def test_flags_may_follow_the_positionals() -> None:
     llama_quantize("--pure", *IMATRIX.split(), "model.gguf", "theirs.gguf", "Q4_K_M")
     quantize("model.gguf", "--imatrix=imatrix.gguf", "ours.gguf", "Q4_K_M", 2, "--pure")
     assert_same_file("ours.gguf", "theirs.gguf")
+
+
+def test_a_name_may_start_with_a_dash_after_two_dashes() -> None:
+    write_sample(Layout(layers=1))
+    quantize("--", "model.gguf", "--pure", "Q4_K_M")
+    assert read_types("--pure")["output.weight"] == "Q6_K"
 
 
 @pytest.mark.parametrize("budget", ["--mem 1", "--mem 1M", "--mem 1.5GiB", "--max-buffer-size 2"])

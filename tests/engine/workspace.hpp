@@ -13,10 +13,11 @@ namespace bitlathe::testing {
 
 /// A test with an empty directory of its own.
 class Workspace : public ::testing::Test {
-protected:
+public:
     Workspace();
     ~Workspace() override;
 
+protected:
     [[nodiscard]] std::string path(const std::string& name) const { return directory_ + '/' + name; }
     [[nodiscard]] std::string content(const std::string& name) const;
     /// Hidden files too, sorted.
