@@ -12,6 +12,7 @@ namespace bitlathe {
 /// The search tables of an IQ grid. codebooks/codebook.hpp describes them.
 struct CodebookView {
     const std::int32_t* cells = nullptr;
+    const std::int32_t* pruned_cells = nullptr;
     const std::int32_t* indices = nullptr;
     const std::int32_t* lists = nullptr;
 };

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -49,6 +50,9 @@ public:
 
     /// Returns when the results are in place. Throws Error if the device fails.
     virtual Faults process(const Chunk& chunk) = 0;
+
+    /// A GPU's total time in its encoding kernels, without the transfers.
+    [[nodiscard]] virtual std::optional<double> encoder_seconds() const { return std::nullopt; }
 };
 
 /// How a backend likes its work to be divided. A run may use fewer workers and smaller chunks.
@@ -64,6 +68,9 @@ public:
 
     /// What is doing the work, such as `cpu:avx512`. It changes if `auto` falls back during a run.
     [[nodiscard]] virtual std::string name() const = 0;
+
+    /// True for the PTX stand-in, whose times say nothing about a GPU.
+    [[nodiscard]] virtual bool is_simulated() const { return false; }
 
     [[nodiscard]] virtual WorkShape work_shape(std::size_t threads) const = 0;
 

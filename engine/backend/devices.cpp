@@ -1,10 +1,48 @@
 #include "engine/backend/cpu_backend.hpp"
-#include "engine/error.hpp"
+#include "engine/backend/fallback.hpp"
+#include "engine/backend/gpu_backend.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
 
 namespace bitlathe {
+namespace {
 
-std::unique_ptr<Backend> open_backend(std::string_view device, const NoticeHandler& /*notify*/) {
-    if (device == "auto" || device == "cpu") {
+/// Empty unless the text is distinct numbers between commas.
+std::vector<int> parse_ordinals(std::string_view text) {
+    std::vector<int> ordinals;
+    for (const char* next = text.data();; ++next) {
+        int ordinal = -1;
+        next = std::from_chars(next, text.data() + text.size(), ordinal).ptr;
+        if (ordinal < 0 || std::ranges::find(ordinals, ordinal) != ordinals.end()) {
+            return {};
+        }
+        ordinals.push_back(ordinal);
+        if (next == text.data() + text.size()) {
+            return ordinals;
+        }
+        if (*next != ',') {
+            return {};
+        }
+    }
+}
+
+std::string_view describe(cpu::Isa isa) {
+    if (!cpu::is_supported(isa)) {
+        return "this processor lacks the instructions";
+    }
+    return isa == cpu::Isa::avx512 ? "16 blocks at a time" : isa == cpu::Isa::avx2 ? "8 blocks at a time"
+                                                                                   : "one block at a time";
+}
+
+} // namespace
+
+std::unique_ptr<Backend> open_backend(std::string_view device, const NoticeHandler& notify) {
+    if (device == "auto") {
+        return open_gpu_or_cpu(notify);
+    }
+    if (device == "cpu") {
         return open_cpu_backend(cpu::best_isa());
     }
     for (const cpu::Isa isa : cpu::all_isas) {
@@ -12,13 +50,23 @@ std::unique_ptr<Backend> open_backend(std::string_view device, const NoticeHandl
             return open_cpu_backend(isa);
         }
     }
-    throw Error{"unknown device '" + std::string{device} + "'"};
+    if (device == "cuda") {
+        return open_gpu_backend({0});
+    }
+    if (constexpr std::string_view prefix = "cuda:"; device.starts_with(prefix)) {
+        if (const std::vector<int> ordinals = parse_ordinals(device.substr(prefix.size())); !ordinals.empty()) {
+            return open_gpu_backend(ordinals);
+        }
+    }
+    throw Error{fmt::format("unknown device {:?}: use auto, cpu, cpu:avx512, cpu:avx2, cpu:scalar, cuda, or a "
+                            "list of different GPUs such as cuda:0,1",
+                            device)};
 }
 
 std::vector<DeviceStatus> list_devices() {
-    std::vector<DeviceStatus> devices;
+    std::vector<DeviceStatus> devices = list_gpus();
     for (const cpu::Isa isa : cpu::all_isas) {
-        devices.push_back({device_name(isa), cpu::is_supported(isa), ""});
+        devices.push_back({device_name(isa), cpu::is_supported(isa), std::string{describe(isa)}});
     }
     return devices;
 }

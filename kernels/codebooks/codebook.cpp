@@ -67,6 +67,32 @@ constexpr std::size_t padded(std::size_t words) {
     return (words + list_padding - 1) / list_padding * list_padding;
 }
 
+/// A byte for each coordinate, with as many low bits set as its level. Where two of these differ lie the steps
+/// from one point to the other.
+std::uint64_t in_unary(std::int32_t point) {
+    std::uint64_t unary = 0;
+    for (int i = 0; i < 8; ++i) {
+        unary |= ((std::uint64_t{1} << level_of(point, i)) - 1) << (8 * i);
+    }
+    return unary;
+}
+
+std::int32_t point_of_cell(std::size_t cell, int levels) {
+    std::int32_t point = 0;
+    for (auto digits = static_cast<int>(cell), shift = 0; digits > 0; digits /= levels, shift += 4) {
+        point |= digits % levels << shift;
+    }
+    return point;
+}
+
+/// Returns the entry that names the list.
+std::int32_t append_list(std::vector<std::int32_t>& lists, std::span<const std::int32_t> points) {
+    const std::size_t start = lists.size();
+    lists.insert(lists.end(), points.begin(), points.end());
+    lists.resize(padded(lists.size()), points.front());
+    return static_cast<std::int32_t>(start << list_length_bits | points.size());
+}
+
 template <class Grid>
 const Codebook* built_once() {
     static const Codebook codebook{{Grid::points(), Grid::size}, Grid::dimensions, Grid::levels, Grid::shells};
@@ -80,43 +106,59 @@ Codebook::Codebook(std::span<const std::int32_t> points, int dimensions, int lev
     const PartialDistances high{points, dimensions / 2, dimensions / 2, levels};
     cell_count_ = low.combinations() * high.combinations();
 
-    std::vector<std::int32_t> cells(cell_count_);
-    std::vector<std::int32_t> indices(cell_count_);
+    std::vector<std::uint64_t> unary(points.size());
+    std::ranges::transform(points, unary.begin(), in_unary);
+
+    const std::size_t table_size = padded(cell_count_);
+    std::vector<std::int32_t> tables(3 * table_size);
     std::vector<std::int32_t> lists;
     std::vector<std::uint8_t> distances(points.size());
+    std::vector<std::int32_t> neighbours;
+    std::vector<std::int32_t> contenders;
+    std::vector<std::uint64_t> contenders_steps;
     for (std::size_t cell = 0; cell < cell_count_; ++cell) {
         std::ranges::transform(low.row(cell % low.combinations()), high.row(cell / low.combinations()),
                                distances.begin(), std::plus<std::uint8_t>{});
         for_each_at(distances, 0, [&](std::size_t index) {
-            cells[cell] = points[index] | sign_bit;
-            indices[cell] = static_cast<std::int32_t>(index);
+            tables[cell] = tables[table_size + cell] = points[index] | sign_bit;
+            tables[2 * table_size + cell] = static_cast<std::int32_t>(index);
         });
-        if (cells[cell] < 0) {
+        if (tables[cell] < 0) {
             continue;
         }
-        const std::size_t start = lists.size();
+
+        neighbours.clear();
+        contenders.clear();
+        contenders_steps.clear();
+        const std::uint64_t centre = in_unary(point_of_cell(cell, levels));
         std::uint8_t radius = 0;
         for (int shell = 0; shell < shells; ++shell) {
             radius = smallest_above(distances, radius);
-            for_each_at(distances, radius, [&](std::size_t index) { lists.push_back(points[index] | sign_bit); });
+            for_each_at(distances, radius, [&](std::size_t index) {
+                neighbours.push_back(points[index] | sign_bit);
+                const std::uint64_t steps = unary[index] ^ centre;
+                if (std::ranges::all_of(contenders_steps, [&](std::uint64_t other) { return other & ~steps; })) {
+                    contenders.push_back(neighbours.back());
+                    contenders_steps.push_back(steps);
+                }
+            });
         }
-        cells[cell] = static_cast<std::int32_t>(start << list_length_bits | (lists.size() - start));
-        lists.resize(padded(lists.size()), std::int32_t{lists[start]});
+        tables[cell] = append_list(lists, neighbours);
+        tables[table_size + cell] = contenders == neighbours ? tables[cell] : append_list(lists, contenders);
     }
 
-    const std::size_t size = 2 * padded(cell_count_) + lists.size();
+    const std::size_t size = tables.size() + lists.size();
     storage_.resize(size + list_padding);
     void* aligned = storage_.data();
     std::size_t space = storage_.size() * sizeof(std::int32_t);
     std::align(list_padding * sizeof(std::int32_t), size * sizeof(std::int32_t), aligned, space);
     words_ = {static_cast<std::int32_t*>(aligned), size};
-    std::ranges::copy(cells, words_.begin());
-    std::ranges::copy(indices, words_.subspan(padded(cell_count_)).begin());
-    std::ranges::copy(lists, words_.subspan(2 * padded(cell_count_)).begin());
+    std::ranges::copy(lists, std::ranges::copy(tables, words_.begin()).out);
 }
 
 CodebookView Codebook::view_at(const std::int32_t* base) const {
-    return {base, base + padded(cell_count_), base + 2 * padded(cell_count_)};
+    const std::size_t table_size = padded(cell_count_);
+    return {base, base + table_size, base + 2 * table_size, base + 3 * table_size};
 }
 
 const Codebook* codebook_for(Type type) {

@@ -14,6 +14,9 @@ namespace bitlathe {
 ///
 /// - `cells` holds the point itself with its sign bit set, if the grid has it. Otherwise it holds the start
 ///   and length of the cell's list, packed as jobs.hpp says.
+/// - `pruned_cells` is the same, with shorter lists for weights that really lie inside the cell. A neighbour
+///   cannot win if another is between it and the cell in every coordinate: that one comes earlier, and its
+///   error is no larger under any emphasis, even after rounding. Most neighbours are like that.
 /// - `indices` holds the point's number in the grid.
 /// - `lists` holds the nearest points, with sign bits set, by distance and then by number. Each list starts
 ///   on a multiple of list_padding, and repeats its first point up to the next.
@@ -23,7 +26,7 @@ public:
     Codebook(const Codebook&) = delete;
     Codebook& operator=(const Codebook&) = delete;
 
-    /// All three tables, as one piece of memory.
+    /// All the tables, as one piece of memory.
     [[nodiscard]] std::span<const std::int32_t> words() const { return words_; }
 
     /// The tables, in a copy of words() that starts at `base`.

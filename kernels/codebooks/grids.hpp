@@ -33,6 +33,8 @@ struct GridOf {
     static constexpr int dimensions = dimension_count;
     static constexpr int levels = level_count;
     static constexpr int shells = shell_count;
+    static constexpr int cells = dimensions == 4 ? 8 * 8 * 8 * 8 : 81 * 81;
+    static_assert(levels == (dimensions == 4 ? 8 : 3));
 
     static BITLATHE_INLINE const std::int32_t* points() { return table; }
 };

@@ -92,9 +92,9 @@ private:
                     best = next + __builtin_ctz(lane_bits(errors == least));
                 }
             }
-            entry_of[lane] = list[best];
+            // In place, because reading the lanes back as a vector would wait for all these writes.
+            std::memcpy(reinterpret_cast<char*>(&entries) + lane * sizeof *list, list + best, sizeof *list);
         }
-        entries = hn::Load(int_tag, entry_of);
     }
 
     const std::int32_t* lists_;

@@ -45,7 +45,8 @@ constexpr Field half_at(unsigned byte) {
 
 template <Field field>
 struct FieldPosition {
-    static constexpr int mask = (1 << field.width) - 1;
+    static constexpr int width = static_cast<int>(field.width);
+    static constexpr int mask = (1 << width) - 1;
     static constexpr bool may_cross_words = 32 % field.width != 0 || field.first % field.width != 0;
 
     int word;
@@ -59,7 +60,7 @@ struct FieldPosition {
         word = static_cast<int>(bit / 32);
         shift = static_cast<int>(bit % 32);
     }
-    BITLATHE_INLINE bool crosses_words() const { return may_cross_words && shift + int{field.width} > 32; }
+    BITLATHE_INLINE bool crosses_words() const { return may_cross_words && shift + width > 32; }
 };
 
 /// Stores an item in a block that started as zeros. Given several fields, the first takes its lowest bits,
@@ -73,7 +74,7 @@ BITLATHE_INLINE void put(Packed& packed, int item, Int value) {
         packed.merge(at.word + 1, bits >> (32 - at.shift));
     }
     if constexpr (sizeof...(higher) > 0) {
-        put<higher...>(packed, item, value >> int{field.width});
+        put<higher...>(packed, item, value >> FieldPosition<field>::width);
     }
 }
 
@@ -87,7 +88,7 @@ BITLATHE_INLINE Int get(const Packed& packed, int item) {
     }
     value = value & FieldPosition<field>::mask;
     if constexpr (sizeof...(higher) > 0) {
-        value |= get<higher...>(packed, item) << int{field.width};
+        value |= get<higher...>(packed, item) << FieldPosition<field>::width;
     }
     return value;
 }

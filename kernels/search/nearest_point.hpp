@@ -52,7 +52,7 @@ private:
             : part{of}, first{group * Grid::dimensions}, scale{by}, lowest{from} {}
 
         BITLATHE_INLINE Float of_level(int i, Float level) const {
-            const Float miss = scale * exact_multiply_add(level, float{spacing}, lowest) - part.x_[first + i];
+            const Float miss = scale * exact_multiply_add(level, static_cast<float>(spacing), lowest) - part.x_[first + i];
             return part.w_[first + i] * miss * miss;
         }
 

@@ -44,9 +44,13 @@ BITLATHE_INLINE Int round_away(Float value) {
     return truncate(value + from_bits((to_bits(value) & sign_bit) | just_under_half));
 }
 
-/// The n in [0, top] for which 2n + 1 is nearest.
+/// The n for which 2n + 1 is the value.
+BITLATHE_INLINE Float odd_steps(Float value) {
+    return exact_multiply_add(value, 0.5F, -0.5F);
+}
+
 BITLATHE_INLINE Float nearest_odd_step(Float value, int top) {
-    return nearest_within(0.5F * (value - 1.0F), 0, top);
+    return nearest_within(odd_steps(value), 0, top);
 }
 
 /// 1 / value, but 0 for 0.

@@ -69,16 +69,25 @@ public:
 
     BITLATHE_INLINE MagnitudeGroups(const CodebookView& codebook, const Floats<n>& x, const Floats<n>& w,
                                     const Floats<n>& root_w)
-        : cells_{codebook.cells}, x_{x}, w_{w}, nearest_{codebook, x, root_w} {}
+        : codebook_{codebook}, x_{x}, w_{w}, nearest_{codebook, x, root_w} {}
 
     /// The codebook's entry for each group, rounded at this scale.
     BITLATHE_INLINE Ints<groups> round(Float inverse) const {
         Ints<groups> entries;
         BITLATHE_FOR_GROUP(group, groups) {
-            entries[group] = gather(cells_, cell_number<Grid>([&](int i) {
-                                        const Float x = x_[group * Grid::dimensions + i];
-                                        return nearest_odd_step(inverse * x, Grid::levels - 1);
-                                    }));
+            Float off_centre = 0.0F;
+            const Int cell = cell_number<Grid>([&](int i) {
+                const Float exact = odd_steps(inverse * x_[group * Grid::dimensions + i]);
+                const Float rounded = from_bits(biased_nearest(exact)) - rounding_bias;
+                off_centre = at_least(abs(exact - rounded), off_centre);
+                return at_most(at_least(rounded, 0.0F), static_cast<float>(Grid::levels - 1));
+            });
+            entries[group] = gather(codebook_.pruned_cells, cell);
+            // On the border of a cell, rounding errors could make a level outside it the nearer one.
+            const Mask on_border = off_centre > 0.4999F;
+            if (any(on_border)) {
+                entries[group] = select(on_border, gather(codebook_.cells, cell), entries[group]);
+            }
         }
         return entries;
     }
@@ -100,7 +109,7 @@ public:
     }
 
 private:
-    const std::int32_t* cells_;
+    const CodebookView& codebook_;
     const Floats<n>& x_;
     const Floats<n>& w_;
     NearestPoint<Grid, 2, n> nearest_;
@@ -125,7 +134,7 @@ BITLATHE_ROUTINE GridFit<n / Grid::dimensions> fit_signed_grid(const CodebookVie
     BestScale best{reach / top_value, 0.0F};
     if constexpr (search.fits_reach) {
         best.scale = fit_unsigned_by_descent<Grid::levels + 1>(x, w).scale;
-        reach = best.scale * float{Grid::levels};
+        reach = best.scale * static_cast<float>(Grid::levels);
         vanishes = vanishes || reach <= 0.0F;
     }
 

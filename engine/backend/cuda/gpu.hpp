@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/backend/cuda/context.hpp"
+#include "kernels/jobs.hpp"
+
+#include <map>
+#include <mutex>
+
+namespace bitlathe::cuda {
+
+/// An open GPU, with the kernels and tables that its workers share. These are loaded on first use, since a
+/// run needs few of them. The context must be current on the calling thread.
+class Gpu {
+public:
+    explicit Gpu(int ordinal);
+
+    [[nodiscard]] const Context& context() const { return context_; }
+
+    /// What was free when it was opened.
+    [[nodiscard]] std::size_t free_memory() const { return free_memory_; }
+
+    [[nodiscard]] Kernel encoder(Type type);
+    [[nodiscard]] Kernel decoder(Type type);
+    [[nodiscard]] Kernel row_kernel(const std::string& name);
+
+    /// Uploads it through `stream` if need be. The result is ready for every stream.
+    [[nodiscard]] CodebookView codebook(Type type, Stream& stream);
+
+private:
+    [[nodiscard]] Kernel kernel(std::string_view module, const std::string& name);
+
+    Context context_;
+    std::size_t free_memory_ = 0;
+
+    std::mutex mutex_;
+    std::map<std::string_view, Module> modules_;
+    std::map<std::string, Kernel> kernels_;
+    std::map<const void*, DeviceMemory> codebooks_;
+};
+
+} // namespace bitlathe::cuda

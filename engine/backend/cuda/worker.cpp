@@ -1,0 +1,221 @@
+#include "engine/backend/cuda/worker.hpp"
+
+#include "engine/backend/chunk.hpp"
+#include "engine/backend/spot_check.hpp"
+#include "kernels/cuda/modules.hpp"
+
+#include <cstring>
+#include <optional>
+
+namespace bitlathe::cuda {
+namespace {
+
+/// Where a chunk's buffers lie in one piece of device memory.
+struct Buffers {
+    CUdeviceptr end;
+    CUdeviceptr faults, importance, source, weights, mean_squares, encoded, errors, reference, reference_errors,
+        decoded;
+
+    Buffers(const Chunk& chunk, CUdeviceptr start)
+        : end{start}, faults{take(sizeof(Faults))}, importance{take(chunk.importance.size_bytes())},
+          source{take(chunk.source.size())}, weights{take(float_bytes(chunk))},
+          mean_squares{take(chunk.rows * sizeof(float))}, encoded{take(chunk.encoded.size())},
+          errors{take(chunk.errors.size_bytes())}, reference{take(chunk.reference.size())},
+          reference_errors{take(chunk.reference_errors.size_bytes())},
+          decoded{take(chunk.errors.empty() && chunk.reference_errors.empty() ? 0 : float_bytes(chunk))} {}
+
+    static std::size_t bytes_for(const Chunk& chunk) { return Buffers{chunk, 0}.end; }
+
+private:
+    static std::size_t float_bytes(const Chunk& chunk) { return chunk.rows * chunk.row_length * sizeof(float); }
+
+    CUdeviceptr take(std::size_t bytes) {
+        constexpr std::size_t alignment = 256;
+        return std::exchange(end, end + (bytes + alignment - 1) / alignment * alignment);
+    }
+};
+
+/// Page-locked if the system allows it. Copies work from ordinary memory too, but more slowly.
+class Staging {
+public:
+    Staging(const Context& context, std::size_t size) {
+        void* pinned = nullptr;
+        const CUresult result = driver().cuMemHostAlloc(&pinned, size, CU_MEMHOSTALLOC_PORTABLE);
+        if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+            bytes_ = pageable_.emplace(size).bytes();
+            return;
+        }
+        context.check(result, "allocate page-locked memory");
+        pinned_ = {context, pinned};
+        bytes_ = {static_cast<std::byte*>(pinned), size};
+    }
+
+    [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+
+private:
+    PinnedMemory pinned_;
+    std::optional<HostBuffer> pageable_;
+    std::span<std::byte> bytes_;
+};
+
+class GpuWorker final : public Worker {
+public:
+    GpuWorker(Gpu& gpu, std::size_t index, std::size_t staging_bytes, std::size_t memory_share)
+        : gpu_{gpu}, staging_{gpu.context(), staging_bytes + sizeof(Faults)}, memory_limit_{memory_share},
+          stream_{gpu.context()}, spot_check_{index + 1} {}
+
+    std::span<std::byte> staging() override {
+        return staging_.bytes().first(staging_.bytes().size() - sizeof(Faults));
+    }
+
+    std::optional<double> encoder_seconds() const override { return encoder_seconds_; }
+
+    Faults process(const Chunk& chunk) override {
+        if (chunk.rows == 0 || chunk.row_length == 0) {
+            return {};
+        }
+        gpu_.context().make_current();
+        const CodebookView codebook =
+            chunk.encoded.empty() ? CodebookView{} : gpu_.codebook(chunk.target_type, stream_);
+        return in_steps(chunk, make_room(chunk), [&](const Chunk& rows) {
+            try {
+                return process_rows(rows, codebook);
+            } catch (...) {
+                stream_.drain();
+                throw;
+            }
+        });
+    }
+
+private:
+    /// Returns how many rows fit in device memory at a time.
+    std::size_t make_room(const Chunk& chunk) {
+        for (std::size_t rows = chunk.rows;; rows = (rows + 1) / 2) {
+            const std::size_t needed = Buffers::bytes_for(rows_of(chunk, 0, rows));
+            if (needed <= memory_size_) {
+                return rows;
+            }
+            if (needed > memory_limit_ && rows > 1) {
+                continue;
+            }
+            try {
+                // Freeing memory waits for every stream, so leave room for a somewhat larger chunk.
+                const std::size_t size = std::max(needed, std::min(memory_limit_, needed + needed / 2));
+                memory_ = {};
+                memory_size_ = 0;
+                memory_ = allocate(gpu_.context(), size);
+                memory_size_ = size;
+                return rows;
+            } catch (const OutOfMemory&) {
+                if (rows == 1 && memory_limit_ <= needed) {
+                    throw;
+                }
+                memory_limit_ = needed / 2;
+            }
+        }
+    }
+
+    Faults process_rows(const Chunk& chunk, const CodebookView& codebook) {
+        const Buffers at{chunk, memory_.get()};
+        static_assert(Faults::none == UINT64_MAX);
+        stream_.fill(at.faults, 0xff, sizeof(Faults));
+        stream_.upload(at.importance, std::as_bytes(chunk.importance));
+        stream_.upload(at.source, chunk.source);
+        decode(chunk, chunk.source_type, at.source, at.weights);
+
+        if (chunk.encoded.empty()) {
+            const CheckJob job{as_pointer<float>(at.weights), weights_of(chunk), as_pointer<Faults>(at.faults)};
+            stream_.launch(gpu_.row_kernel("check"), &job, job.count, tile_weights);
+        } else {
+            encode(chunk, at, codebook);
+            stream_.download(chunk.encoded, at.encoded);
+        }
+        const bool measures = !chunk.encoded.empty() && !chunk.errors.empty();
+        const bool measures_reference = !chunk.reference.empty() && !chunk.reference_errors.empty();
+        if (measures) {
+            measure(chunk, at, chunk.target_type, at.encoded, at.errors);
+        }
+        if (measures_reference) {
+            stream_.upload(at.reference, chunk.reference);
+            measure(chunk, at, chunk.reference_type, at.reference, at.reference_errors);
+        }
+        const std::span<std::byte> fault_bytes = staging_.bytes().last(sizeof(Faults));
+        stream_.download(fault_bytes, at.faults);
+
+        spot_check_.prepare(chunk);
+        stream_.wait();
+        if (measures || measures_reference) {
+            // A copy to pageable memory holds up its caller, so these come after the sleep.
+            stream_.download(std::as_writable_bytes(chunk.errors.first(measures ? chunk.rows : 0)), at.errors);
+            stream_.download(std::as_writable_bytes(chunk.reference_errors.first(measures_reference ? chunk.rows : 0)),
+                             at.reference_errors);
+            stream_.wait();
+        }
+        encoder_seconds_ += chunk.encoded.empty() ? 0 : stream_.timed_seconds();
+        spot_check_.verify(chunk, gpu_.context().gpu().name);
+
+        Faults faults;
+        std::memcpy(&faults, fault_bytes.data(), sizeof faults);
+        return faults;
+    }
+
+    static std::uint64_t weights_of(const Chunk& chunk) { return chunk.rows * chunk.row_length; }
+
+    static const float* importance_of(const Chunk& chunk, const Buffers& at) {
+        return chunk.importance.empty() ? nullptr : as_pointer<float>(at.importance);
+    }
+
+    void decode(const Chunk& chunk, Type type, CUdeviceptr blocks, CUdeviceptr weights) {
+        const DecodeJob job{as_pointer<std::uint8_t>(blocks), as_pointer<float>(weights), weights_of(chunk)};
+        stream_.launch(gpu_.decoder(type), &job, job.count, tile_weights);
+    }
+
+    void encode(const Chunk& chunk, const Buffers& at, const CodebookView& codebook) {
+        const EncodeJob job{.weights = as_pointer<float>(at.weights),
+                            .blocks = as_pointer<std::uint8_t>(at.encoded),
+                            .count = weights_of(chunk),
+                            .row_length = chunk.row_length,
+                            .importance = importance_of(chunk, at),
+                            .row_mean_squares = as_pointer<float>(at.mean_squares),
+                            .codebook = codebook,
+                            .faults = as_pointer<Faults>(at.faults)};
+        const Kernel encoder = gpu_.encoder(chunk.target_type);
+        stream_.start_timing();
+        if (job.importance != nullptr && needs_row_mean_squares(chunk.target_type)) {
+            const MeanSquareJob rows{job.weights, as_pointer<float>(at.mean_squares), chunk.rows, chunk.row_length};
+            stream_.launch(gpu_.row_kernel("mean_squares"), &rows, chunk.rows, rows_per_thread_block);
+        }
+        stream_.launch(encoder, &job, job.count, tile_weights);
+        stream_.stop_timing();
+    }
+
+    void measure(const Chunk& chunk, const Buffers& at, Type type, CUdeviceptr blocks, CUdeviceptr sums) {
+        decode(chunk, type, blocks, at.decoded);
+        const ErrorJob job{.source = as_pointer<float>(at.weights),
+                           .decoded = as_pointer<float>(at.decoded),
+                           .importance = importance_of(chunk, at),
+                           .sums = as_pointer<ErrorSums>(sums),
+                           .rows = chunk.rows,
+                           .row_length = chunk.row_length};
+        stream_.launch(gpu_.row_kernel("sum_errors"), &job, job.rows, rows_per_thread_block);
+    }
+
+    Gpu& gpu_;
+    Staging staging_;
+    DeviceMemory memory_;
+    std::size_t memory_size_ = 0;
+    std::size_t memory_limit_;
+    Stream stream_;
+    SpotCheck spot_check_;
+    double encoder_seconds_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Worker> make_gpu_worker(Gpu& gpu, std::size_t index, std::size_t staging_bytes,
+                                        std::size_t memory_share) {
+    gpu.context().make_current();
+    return std::make_unique<GpuWorker>(gpu, index, staging_bytes, memory_share);
+}
+
+} // namespace bitlathe::cuda

@@ -1,0 +1,17 @@
+// Takes the place of cuda/ in a build without nvcc.
+
+#include "engine/backend/gpu_backend.hpp"
+
+namespace bitlathe {
+
+constexpr const char* not_built = "this program was built without CUDA";
+
+std::unique_ptr<Backend> open_gpu_backend(const std::vector<int>& /*ordinals*/) {
+    throw DeviceError{std::string{"cuda: "} + not_built};
+}
+
+std::vector<DeviceStatus> list_gpus() {
+    return {{"cuda", false, not_built}};
+}
+
+} // namespace bitlathe

@@ -1,0 +1,157 @@
+#include "engine/backend/selftest.hpp"
+
+#include "engine/backend/cpu_backend.hpp"
+#include "engine/backend/gpu_backend.hpp"
+#include "engine/backend/samples.hpp"
+
+#include <bit>
+#include <cmath>
+#include <random>
+
+namespace bitlathe {
+namespace {
+
+// An odd number of blocks, so that some lanes and threads are idle.
+constexpr std::size_t row_length = 768;
+constexpr std::size_t rows_of_each_kind = all_row_kinds.size() + 1;
+
+using Bytes = std::vector<std::byte>;
+
+struct Encoded {
+    Bytes blocks;
+    std::vector<ErrorSums> errors;
+    Faults faults;
+};
+
+Faults process_unchecked(Worker& worker, const Chunk& chunk) {
+    try {
+        return worker.process(chunk);
+    } catch (const MismatchError&) {
+        // The results have arrived, and comparing them all says more than the spot check did.
+        return {};
+    }
+}
+
+Encoded encode(Worker& worker, Type type, std::span<const float> weights, std::span<const float> importance) {
+    const std::size_t rows = weights.size() / row_length;
+    Encoded result{Bytes(info(type).bytes(weights.size())), std::vector<ErrorSums>(rows)};
+    result.faults = process_unchecked(worker, {.rows = rows,
+                                               .row_length = row_length,
+                                               .source = std::as_bytes(weights),
+                                               .importance = importance,
+                                               .target_type = type,
+                                               .encoded = result.blocks,
+                                               .errors = result.errors});
+    return result;
+}
+
+std::vector<float> decode(Worker& worker, Type type, const Bytes& blocks) {
+    std::vector<float> weights(blocks.size() / info(type).block_bytes * info(type).block_weights);
+    process_unchecked(worker, {.rows = weights.size() / row_length,
+                               .row_length = row_length,
+                               .source_type = type,
+                               .source = blocks,
+                               .encoded = std::as_writable_bytes(std::span{weights})});
+    return weights;
+}
+
+bool same_float(float a, float b) {
+    return std::bit_cast<std::uint32_t>(a) == std::bit_cast<std::uint32_t>(b) || (std::isnan(a) && std::isnan(b));
+}
+
+class Comparison {
+public:
+    Comparison(Backend& backend, Type type)
+        : type_{type}, device_{backend.make_worker(0, 0)} {}
+
+    void compare_encoding(ImportanceKind kind) {
+        const auto seed = static_cast<std::uint64_t>(kind);
+        const std::vector<float> weights = sample_mixed_rows(rows_of_each_kind, row_length, seed);
+        const std::vector<float> importance = sample_importance(kind, row_length, seed);
+        const Encoded ours = encode(*device_, type_, weights, importance);
+        const Encoded expected = encode(*scalar_, type_, weights, importance);
+        count_blocks(ours.blocks, expected.blocks);
+        result.measures_alike &= ours.errors == expected.errors && ours.faults == expected.faults;
+        compare_decoding(expected.blocks);
+    }
+
+    void compare_arbitrary_bytes() {
+        Bytes blocks(info(type_).bytes(5 * row_length));
+        std::mt19937 random{1};
+        std::ranges::generate(blocks, [&] { return static_cast<std::byte>(random()); });
+        compare_decoding(blocks);
+    }
+
+    void compare_faults() {
+        std::vector<float> weights = sample_rows(RowKind::normal, 1, row_length, 0);
+        weights[300] = 3e38F;
+        weights[600] = -INFINITY;
+        const std::vector<float> importance = sample_importance(ImportanceKind::mild, row_length, 0);
+        const Encoded ours = encode(*device_, type_, weights, importance);
+        const Encoded expected = encode(*scalar_, type_, weights, importance);
+        count_blocks(ours.blocks, expected.blocks);
+        const Chunk check_only{.rows = 1, .row_length = row_length, .source = std::as_bytes(std::span{weights})};
+        result.measures_alike &=
+            ours.faults == expected.faults && device_->process(check_only) == scalar_->process(check_only);
+    }
+
+    void measure_loss() {
+        const std::vector<float> weights = sample_rows(RowKind::heavy_tailed, 5, row_length, 0);
+        const Encoded encoded = encode(*device_, type_, weights, sample_importance(ImportanceKind::mild, row_length, 0));
+        const std::vector<float> decoded = decode(*device_, type_, encoded.blocks);
+        double peak = 0;
+        double squared_error = 0;
+        for (std::size_t i = 0; i < weights.size(); ++i) {
+            const double magnitude = std::abs(weights[i]);
+            const double error = std::abs(static_cast<double>(decoded[i]) - weights[i]);
+            peak = std::max(peak, magnitude);
+            squared_error += error * error;
+            result.max_abs_error = std::max(result.max_abs_error, error);
+            result.max_rel_error = std::max(result.max_rel_error, error / std::max(magnitude, 0.001));
+        }
+        if (squared_error > 0) {
+            result.psnr_db = 20 * std::log10(peak / std::sqrt(squared_error / static_cast<double>(weights.size())));
+        }
+    }
+
+    SelfTest result;
+
+private:
+    void count_blocks(std::span<const std::byte> ours, std::span<const std::byte> expected) {
+        const std::size_t size = info(type_).block_bytes;
+        for (std::size_t at = 0; at < ours.size(); at += size) {
+            ++result.blocks;
+            result.identical_blocks += std::ranges::equal(ours.subspan(at, size), expected.subspan(at, size)) ? 1 : 0;
+        }
+    }
+
+    void compare_decoding(const Bytes& blocks) {
+        result.decodes_alike &=
+            std::ranges::equal(decode(*device_, type_, blocks), decode(*scalar_, type_, blocks), same_float);
+    }
+
+    Type type_;
+    std::unique_ptr<Worker> device_;
+    std::unique_ptr<Backend> scalar_backend_ = open_cpu_backend(cpu::Isa::scalar);
+    std::unique_ptr<Worker> scalar_ = scalar_backend_->make_worker(0, 0);
+};
+
+} // namespace
+
+SelfTest self_test(Backend& backend, Type type) {
+    Comparison comparison{backend, type};
+    const ImportanceUse use = info(type).importance;
+    if (use != ImportanceUse::required) {
+        comparison.compare_encoding(ImportanceKind::none);
+    }
+    comparison.compare_encoding(ImportanceKind::mild);
+    if (use != ImportanceUse::ignored) {
+        comparison.compare_encoding(ImportanceKind::extreme);
+    }
+    comparison.compare_arbitrary_bytes();
+    comparison.compare_faults();
+    comparison.measure_loss();
+    return comparison.result;
+}
+
+} // namespace bitlathe

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/backend/cpu_backend.hpp"
+
+#include <random>
+
+namespace bitlathe {
+
+/// Encodes a sample of a GPU's blocks again on the CPU: about one weight in a thousand, and the first chunk
+/// of every type. The CPU's share is done while the GPU is busy with the chunk.
+class SpotCheck {
+public:
+    explicit SpotCheck(std::size_t seed) : random_{seed} {}
+
+    /// Chooses blocks of the chunk, perhaps none, and encodes them.
+    void prepare(const Chunk& chunk);
+
+    /// Compares them with `chunk.encoded`. Throws MismatchError.
+    void verify(const Chunk& chunk, std::string_view device) const;
+
+private:
+    CpuProcessor cpu_{cpu::best_isa()};
+    std::minstd_rand random_;
+    /// The weights that have gone unchecked, less those paid for by earlier samples.
+    std::int64_t unchecked_ = 0;
+    std::vector<Type> types_seen_;
+
+    std::size_t offset_ = 0;
+    std::vector<std::byte> expected_;
+};
+
+} // namespace bitlathe

@@ -1,0 +1,40 @@
+set(BITLATHE_CUDA_ARCHITECTURES 90 CACHE STRING
+    "GPUs to compile machine code for, such as 75;86;90. The driver compiles the PTX for any other.")
+# Turning this on must make the identity tests fail.
+option(BITLATHE_CUDA_FMAD "Let nvcc fuse multiplies and adds, which changes the output" OFF)
+mark_as_advanced(BITLATHE_CUDA_FMAD)
+
+list(TRANSFORM BITLATHE_CUDA_ARCHITECTURES PREPEND sm_ OUTPUT_VARIABLE machine_code)
+list(JOIN machine_code "," machine_code)
+set(nvcc_flags
+    -std=c++20 -fatbin -arch=compute_75 -code=compute_75,${machine_code} --no-compress
+    -fmad=$<IF:$<BOOL:${BITLATHE_CUDA_FMAD}>,true,false> --expt-relaxed-constexpr
+    -DBITLATHE_TARGET=gpu "-I${PROJECT_SOURCE_DIR}"
+    # A register spill fails the build.
+    -Xptxas=--warn-on-spills,--warning-as-error -Werror=all-warnings)
+
+foreach(module IN LISTS families ITEMS rows)
+    set(source "${CMAKE_CURRENT_BINARY_DIR}/${module}.cu")
+    if(module STREQUAL "rows")
+        set(source "${CMAKE_CURRENT_SOURCE_DIR}/rows.cu")
+    else()
+        write_family_source("${source}" ${module} kernels/cuda/entry.cuh)
+    endif()
+    set(image "${CMAKE_CURRENT_BINARY_DIR}/${module}.fatbin")
+    add_custom_command(
+        OUTPUT "${image}"
+        COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" ${nvcc_flags} -MD -MF "${image}.d" "${source}" -o "${image}"
+        DEPENDS "${source}"
+        DEPFILE "${image}.d"
+        COMMENT "Compiling the CUDA module ${module}"
+        VERBATIM)
+    list(APPEND images "${image}")
+    string(APPEND module_list "MODULE(${module}, \"${image}\")\n")
+endforeach()
+file(CONFIGURE OUTPUT modules.inc CONTENT "${module_list}")
+
+add_library(bitlathe_cuda_modules STATIC modules.cpp ${images})
+set_source_files_properties(modules.cpp PROPERTIES OBJECT_DEPENDS "${images}")
+target_include_directories(bitlathe_cuda_modules PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+# For cuda.h alone: the driver is loaded at run time.
+target_include_directories(bitlathe_cuda_modules SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})

@@ -1,0 +1,127 @@
+#pragma once
+
+// Runs a format over a tile. The build compiles BITLATHE_KERNELS(name) for each row of formats.def.
+
+#include "kernels/cuda/blocks.cuh"
+
+namespace bitlathe::BITLATHE_TARGET {
+
+template <class Format>
+concept FloatFormat = requires { typename Format::Stored; };
+
+template <class Format>
+inline constexpr int threads_of = Tile<Format>::threads;
+template <FloatFormat Format>
+inline constexpr int threads_of<Format> = 256;
+
+/// The weights of this thread block: a whole tile, except at the end of the job.
+struct TileSpan {
+    std::uint64_t first;
+    unsigned count;
+
+    BITLATHE_INLINE TileSpan(std::uint64_t launch_first, std::uint64_t job_count)
+        : first{launch_first + std::uint64_t{blockIdx.x} * tile_weights},
+          count{job_count - first < tile_weights ? static_cast<unsigned>(job_count - first) : tile_weights} {}
+};
+
+template <class Format>
+BITLATHE_INLINE void encode_tile(EncodeJob job, TileSpan span) {
+    __shared__ Tile<Format> tile;
+    if constexpr (requires { Format::search; }) {
+        // These searches look up a cell for every group in every trial.
+        job.codebook.pruned_cells = share<Format::Grid::cells>(job.codebook.pruned_cells);
+    }
+    tile.clear_words();
+    BITLATHE_FOR(round, Format::part_size) {
+        const unsigned i = threadIdx.x + round * tile.threads;
+        tile.weight(i) = i < span.count ? job.weights[span.first + i] : 0.0F;
+    }
+    __syncthreads();
+    float(&own_weights)[Format::part_size + 1] = tile.weights[threadIdx.x];
+    Float magnitude = 0;
+    BITLATHE_NO_UNROLL
+    for (int i = 0; i < Format::part_size; ++i) {
+        if (!is_finite(own_weights[i])) {
+            note_fault(job.faults->non_finite, span.first + threadIdx.x * Format::part_size + i);
+            own_weights[i] = 0;
+        }
+        magnitude = at_least(abs(own_weights[i]), magnitude);
+    }
+    __syncwarp();
+
+    // Threads past the end encode zeros, because their team's warp needs them for its shuffles.
+    const unsigned offset = tile.own_block() * Format::block_weights;
+    const std::uint64_t position = span.first + (offset < span.count ? offset : 0);
+    PackedBlock<Format> packed{tile};
+    Format::encode(BlockSource<Format>{job, tile, position}, packed);
+    if (packed.repaired() && magnitude >= negligible_weight) {
+        note_fault(job.faults->overflow, position);
+    }
+    __syncthreads();
+
+    std::uint8_t* bytes = job.blocks + span.first / Format::block_weights * Format::block_bytes;
+    for (unsigned i = threadIdx.x; i < span.count / Format::block_weights * Format::block_bytes; i += tile.threads) {
+        bytes[i] = tile.byte(i);
+    }
+}
+
+template <class Format>
+BITLATHE_INLINE void decode_tile(const DecodeJob& job, TileSpan span) {
+    __shared__ Tile<Format> tile;
+    const std::int32_t* grid = nullptr;
+    if constexpr (!std::is_void_v<typename Format::Grid>) {
+        grid = share<Format::Grid::size>(Format::Grid::points());
+    }
+    tile.clear_words();
+    __syncthreads();
+    const std::uint8_t* bytes = job.blocks + span.first / Format::block_weights * Format::block_bytes;
+    for (unsigned i = threadIdx.x; i < span.count / Format::block_weights * Format::block_bytes; i += tile.threads) {
+        tile.byte(i) = bytes[i];
+    }
+    __syncthreads();
+
+    const auto values = Format::decode(PackedBlock<Format>{tile, grid}, own_part<Format::parts>());
+    BITLATHE_FOR(i, Format::part_size) {
+        tile.weights[threadIdx.x][i] = values[i];
+    }
+    __syncthreads();
+    for (unsigned i = threadIdx.x; i < span.count; i += tile.threads) {
+        job.weights[span.first + i] = tile.weight(i);
+    }
+}
+
+template <FloatFormat Format>
+BITLATHE_INLINE void encode_tile(EncodeJob job, TileSpan span) {
+    auto* stored = reinterpret_cast<typename Format::Stored*>(job.blocks);
+    for (unsigned i = threadIdx.x; i < span.count; i += threads_of<Format>) {
+        const Float weight = job.weights[span.first + i];
+        const Int bits = Format::encode(weight);
+        stored[span.first + i] = static_cast<typename Format::Stored>(bits);
+        if (!is_finite(Format::decode(bits))) {
+            note_fault(is_finite(weight) ? job.faults->overflow : job.faults->non_finite, span.first + i);
+        }
+    }
+}
+
+template <FloatFormat Format>
+BITLATHE_INLINE void decode_tile(const DecodeJob& job, TileSpan span) {
+    const auto* stored = reinterpret_cast<const typename Format::Stored*>(job.blocks) + span.first;
+    float* weights = job.weights + span.first;
+    for (unsigned i = threadIdx.x; i < span.count; i += threads_of<Format>) {
+        weights[i] = Format::decode(stored[i]);
+    }
+}
+
+} // namespace bitlathe::BITLATHE_TARGET
+
+#define BITLATHE_KERNELS(name)                                                                               \
+    namespace bitlathe::BITLATHE_TARGET {                                                                    \
+    extern "C" __global__ void __launch_bounds__(threads_of<name>)                                           \
+        encode_##name(EncodeJob job, std::uint64_t first) {                                                  \
+        encode_tile<name>(job, {first, job.count});                                                          \
+    }                                                                                                        \
+    extern "C" __global__ void __launch_bounds__(threads_of<name>)                                           \
+        decode_##name(DecodeJob job, std::uint64_t first) {                                                  \
+        decode_tile<name>(job, {first, job.count});                                                          \
+    }                                                                                                        \
+    }
