@@ -1,10 +1,5 @@
-"""Writes grids/*.inc from the decoders of the `gguf` package. The grids themselves are ggml's.
+"""Writes grids/*.inc from the decoders of the `gguf` package. The grids themselves are ggml's."""
 
-Run it with --check to compare the files with the package instead.
-"""
-
-import argparse
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -26,19 +21,6 @@ def grid_text(name: str) -> str:
     return "\n".join([f"// ggml's {name} grid. Written by generate_grids.py.", *lines, ""])
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="fail if a file differs from the package's grid")
-    check = parser.parse_args().check
-    for name in GRIDS:
-        path = Path(__file__).parent / "grids" / f"{name.lower()}.inc"
-        if not check:
-            path.write_text(grid_text(name))
-        elif path.read_text() != grid_text(name):
-            print(f"{path} differs from the gguf package's grid", file=sys.stderr)
-            return 1
-    return 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    for grid in GRIDS:
+        (Path(__file__).parent / "grids" / f"{grid.lower()}.inc").write_text(grid_text(grid))

@@ -9,3 +9,26 @@ target_link_libraries(kernel_soak PRIVATE bitlathe_reference)
 
 add_executable(kernel_bench kernel_bench.cpp)
 target_link_libraries(kernel_bench PRIVATE bitlathe_reference benchmark::benchmark)
+
+bitlathe_add_gtest(kernel_tests
+    SOURCES codebook_test.cpp hand_worked_test.cpp identity_test.cpp properties_test.cpp
+    LIBRARIES bitlathe_reference)
+
+bitlathe_add_pytest(${CMAKE_CURRENT_SOURCE_DIR}/test_library.py LABEL library
+                    ENVIRONMENT "BITLATHE_LIBRARY=$<TARGET_FILE:bitlathe-ggml>")
+
+foreach(target avx2 avx512)
+    if(TARGET bitlathe_${target})
+        add_test(NAME kernels.${target}_shares_no_function
+                 COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DTARGET=${target}
+                         "-DOBJECTS=$<TARGET_OBJECTS:bitlathe_${target}>" -P
+                         "${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.cmake")
+    endif()
+endforeach()
+
+# Never built: it is here for its entry in compile_commands.json.
+if(TARGET bitlathe_avx512)
+    add_library(formats_for_the_linter OBJECT EXCLUDE_FROM_ALL all_formats.cpp)
+    target_compile_definitions(formats_for_the_linter PRIVATE $<TARGET_PROPERTY:bitlathe_avx512,COMPILE_DEFINITIONS>)
+    target_compile_options(formats_for_the_linter PRIVATE -march=x86-64-v4)
+endif()
