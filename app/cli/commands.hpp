@@ -14,5 +14,8 @@ using Arguments = std::span<const std::string>;
 ExitStatus quantize_command(Arguments arguments);
 ExitStatus inspect_command(Arguments arguments);
 ExitStatus demo_command(Arguments arguments);
+ExitStatus devices_command(Arguments arguments);
+ExitStatus selftest_command(Arguments arguments);
+ExitStatus bench_command(Arguments arguments);
 
 } // namespace bitlathe::cli

@@ -24,6 +24,9 @@ constexpr std::array commands{
             quantize_command},
     Command{"inspect", "Show a model's metadata and tensors", inspect_command},
     Command{"demo", "Generate a small model and importance matrix to try things on", demo_command},
+    Command{"devices", "List the CPU and GPU backends", devices_command},
+    Command{"selftest", "Check that every device gives the same bytes", selftest_command},
+    Command{"bench", "Measure how fast each device encodes each type", bench_command},
 };
 
 void print_usage(std::FILE* stream) {

@@ -1,0 +1,75 @@
+"""The CUDA path gives llama-quantize's file and the CPU's report."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from gguf import GGMLQuantizationType as Type
+
+from tests.cuda.stand_in import needs_stand_in, on_stand_in
+from tests.support.gguf_file import Tensor
+from tests.support.models import Layout, make_model, random_weights, write_sample
+from tests.support.programs import ROOT, assert_same_file, llama_quantize, quantize
+
+pytestmark = needs_stand_in
+
+IMATRIX = ["--imatrix", "imatrix.gguf"]
+# Its larger tensors take more than one thread block, and leave the last partly idle.
+LAYOUT = Layout(layers=2, rows=11, kv_heads=2)
+
+
+def tensors_of(report):
+    return json.loads(Path(report).read_text())["tensors"]
+
+
+@pytest.mark.parametrize("device", ["cuda", "cuda:0,1"])
+@pytest.mark.parametrize("flags", [[], IMATRIX], ids=["plain", "imatrix"])
+@pytest.mark.parametrize("mix", ["Q4_K_M", "Q5_K_M", "Q6_K", "Q8_0"])
+def test_the_file_is_the_references_and_the_report_is_the_cpus(mix, flags, device):
+    write_sample(LAYOUT)
+    llama_quantize(*flags, "model.gguf", "theirs.gguf", mix)
+    # A reference of another type makes its errors differ from ours.
+    llama_quantize("model.gguf", "other.gguf", "Q4_K_S")
+    common = [*flags, "--reference", "other.gguf", "model.gguf"]
+    quantize("--report", "cpu.json", *common, "cpu.gguf", mix)
+    outcome = on_stand_in("quantize", "--device", device, "--report", "gpu.json", *common, "gpu.gguf", mix, devices=2)
+
+    assert_same_file("gpu.gguf", "theirs.gguf")
+    assert tensors_of("gpu.json") == tensors_of("cpu.json")
+    assert any(tensor["mse"] for tensor in tensors_of("gpu.json"))
+    assert json.loads(Path("gpu.json").read_text())["device"].endswith(" (stand-in)")
+    used = {index for index, launches in outcome.counts("device").items() if launches}
+    assert used == ({"0"} if device == "cuda" else {"0", "1"})
+
+
+@pytest.mark.parametrize("source", [Type.F32, Type.BF16], ids=lambda source: source.name)
+def test_experts_and_odd_rows_from_each_source_type(source):
+    write_sample(Layout(layers=1, width=576, experts=4, source=source))
+    llama_quantize(*IMATRIX, "model.gguf", "theirs.gguf", "Q4_K_M")
+    on_stand_in("quantize", "--device", "cuda", *IMATRIX, "model.gguf", "ours.gguf", "Q4_K_M")
+    assert_same_file("ours.gguf", "theirs.gguf")
+
+
+def test_every_type_matches_the_scalar_code_and_every_kernel_runs():
+    outcome = on_stand_in("selftest", "--device", "cuda")
+    assert outcome.stdout.endswith("\n28 of 28 checks passed\n")
+
+    launches = outcome.counts("kernel")
+    assert [kernel for kernel, count in launches.items() if count == 0] == []
+    # The log knows only the modules that were loaded.
+    types = re.findall(r"^FORMAT\((\w+),", (ROOT / "kernels/formats.def").read_text(), re.M)
+    expected = {f"{verb}_{name}" for verb in ("encode", "decode") for name in types}
+    assert set(launches) == expected | {"check", "mean_squares", "sum_errors"}
+
+
+def test_more_rows_than_one_launch_takes():
+    model = make_model(Layout(layers=1, width=32, feed_forward=32, tied=True))
+    model.tensors["token_embd.weight"] = Tensor.of(random_weights((32, 33_001)))
+    model.write("model.gguf")
+    common = ["--token-embedding-type", "q8_0", "model.gguf"]
+    quantize("--report", "cpu.json", *common, "cpu.gguf", "Q8_0")
+    outcome = on_stand_in("quantize", "--device", "cuda", "--report", "gpu.json", *common, "gpu.gguf", "Q8_0")
+    assert outcome.counts("kernel")["sum_errors"] > outcome.counts("kernel")["encode_Q8_0"]
+    assert_same_file("gpu.gguf", "cpu.gguf")
+    assert tensors_of("gpu.json") == tensors_of("cpu.json")
