@@ -147,6 +147,7 @@ Codebook::Codebook(std::span<const std::int32_t> points, int dimensions, int lev
         tables[table_size + cell] = contenders == neighbours ? tables[cell] : append_list(lists, contenders);
     }
 
+    lists.resize(lists.size() + (1U << list_length_bits), sign_bit);
     const std::size_t size = tables.size() + lists.size();
     storage_.resize(size + list_padding);
     void* aligned = storage_.data();

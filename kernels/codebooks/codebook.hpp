@@ -19,7 +19,8 @@ namespace bitlathe {
 ///   error is no larger under any emphasis, even after rounding. Most neighbours are like that.
 /// - `indices` holds the point's number in the grid.
 /// - `lists` holds the nearest points, with sign bits set, by distance and then by number. Each list starts
-///   on a multiple of list_padding, and repeats its first point up to the next.
+///   on a multiple of list_padding, and repeats its first point up to the next. There is room to read past
+///   the last list by the length of any other.
 class Codebook {
 public:
     Codebook(std::span<const std::int32_t> points, int dimensions, int levels, int shells);

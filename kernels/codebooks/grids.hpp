@@ -59,4 +59,14 @@ BITLATHE_INLINE Float level_as_float(Int point, int coordinate) {
 #endif
 }
 
+/// 2 * level + 1
+BITLATHE_INLINE Float odd_value(Int point, int coordinate) {
+#ifdef BITLATHE_VECTORS
+    alignas(64) static constexpr float odd[16] = {1, 3, 5, 7, 9, 11, 13, 15, 1, 3, 5, 7, 9, 11, 13, 15};
+    return permute(hn::Load(float_tag, odd), point >> (4 * coordinate));
+#else
+    return exact_multiply_add(level_as_float(point, coordinate), 2.0F, 1.0F);
+#endif
+}
+
 } // namespace bitlathe::BITLATHE_TARGET

@@ -55,14 +55,11 @@ BITLATHE_INLINE Int operator~(Int a) { return hn::Not(a.vector); }
 BITLATHE_INLINE Int& operator+=(Int& a, Int b) { return a = a + b; }
 BITLATHE_INLINE Int& operator|=(Int& a, Int b) { return a = a | b; }
 
-// The compiler's own vector shifts take an immediate when the count is known. Highway's never do.
+// The compiler's own vectors shift by an immediate when the count is known, and convert without saturating.
 using NativeInts = std::int32_t __attribute__((vector_size(sizeof(Int))));
-BITLATHE_INLINE Int operator<<(Int a, int count) {
-    return Int::Vector{reinterpret_cast<decltype(a.vector.raw)>(reinterpret_cast<NativeInts>(a.vector.raw) << count)};
-}
-BITLATHE_INLINE Int operator>>(Int a, int count) {
-    return Int::Vector{reinterpret_cast<decltype(a.vector.raw)>(reinterpret_cast<NativeInts>(a.vector.raw) >> count)};
-}
+BITLATHE_INLINE Int from_native(NativeInts a) { return Int::Vector{reinterpret_cast<decltype(Int::Vector::raw)>(a)}; }
+BITLATHE_INLINE Int operator<<(Int a, int count) { return from_native(reinterpret_cast<NativeInts>(a.vector.raw) << count); }
+BITLATHE_INLINE Int operator>>(Int a, int count) { return from_native(reinterpret_cast<NativeInts>(a.vector.raw) >> count); }
 
 BITLATHE_INLINE Mask operator&&(Mask a, Mask b) { return {hn::And(a.bits, b.bits)}; }
 BITLATHE_INLINE Mask operator||(Mask a, Mask b) { return {hn::Or(a.bits, b.bits)}; }
@@ -98,7 +95,7 @@ BITLATHE_INLINE Float sqrt(Float value) { return hn::Sqrt(value.vector); }
 BITLATHE_INLINE Float exact_multiply_add(Float a, Float b, Float c) { return hn::MulAdd(a.vector, b.vector, c.vector); }
 
 BITLATHE_INLINE Float to_float(Int value) { return hn::ConvertTo(float_tag, value.vector); }
-BITLATHE_INLINE Int truncate(Float value) { return hn::ConvertTo(int_tag, value.vector); }
+BITLATHE_INLINE Int truncate(Float value) { return from_native(__builtin_convertvector(value.vector.raw, NativeInts)); }
 BITLATHE_INLINE Int to_bits(Float value) { return hn::BitCast(int_tag, value.vector); }
 BITLATHE_INLINE Float from_bits(Int bits) { return hn::BitCast(float_tag, bits.vector); }
 // clang-format on
@@ -143,7 +140,9 @@ BITLATHE_INLINE void scatter(Float* values, Int index, Float value) {
 BITLATHE_INLINE unsigned lane_bits(Mask mask) {
     std::uint8_t bytes[8] = {};
     hn::StoreMaskBits(float_tag, mask.bits, bytes);
-    return lane_count > 8 ? bytes[0] | (unsigned{bytes[1]} << 8U) : bytes[0];
+    std::conditional_t<(lane_count > 8), std::uint16_t, std::uint8_t> bits = 0;
+    __builtin_memcpy(&bits, bytes, sizeof bits);
+    return bits;
 }
 
 } // namespace bitlathe::BITLATHE_TARGET

@@ -4,14 +4,24 @@
 
 #include "kernels/codebooks/grids.hpp"
 #include "kernels/jobs.hpp"
+#include "kernels/search/nearest_point.hpp"
 
 #ifdef BITLATHE_VECTORS
-#include "kernels/cpu/nearest_point.hpp"
-#else
-#include "kernels/search/nearest_point.hpp"
+#include "kernels/cpu/nearest_in_long_list.hpp"
+#include "kernels/cpu/nearest_in_short_lists.hpp"
 #endif
 
+#include <type_traits>
+
 namespace bitlathe::BITLATHE_TARGET {
+
+template <class Grid, int spacing, int n>
+#ifdef BITLATHE_VECTORS
+using NeighbourSearch =
+    std::conditional_t<Grid::dimensions == 8, NearestInLongList<spacing, n>, NearestInShortLists<Grid, n>>;
+#else
+using NeighbourSearch = NearestPoint<Grid, spacing, n>;
+#endif
 
 /// Every grid starts with the point whose levels are all 0.
 inline constexpr std::int32_t first_point = sign_bit;

@@ -94,15 +94,12 @@ public:
 
     /// Turns every entry into a point, and returns the sums that give their best scale.
     BITLATHE_INLINE ScaleSums settle(Ints<groups>& entries, Float scale) const {
-        BITLATHE_FOR_GROUP(group, groups) {
-            nearest_.resolve(group, entries[group], scale);
-        }
+        nearest_.resolve_all(entries, scale);
         ScaleSums sums;
         BITLATHE_FOR_GROUP(group, groups) {
             BITLATHE_FOR(i, Grid::dimensions) {
                 const int at = group * Grid::dimensions + i;
-                const Float q = exact_multiply_add(level_as_float(entries[group], i), 2.0F, 1.0F);
-                sums.add_weight_first(w_[at], q, x_[at]);
+                sums.add_weight_first(w_[at], odd_value(entries[group], i), x_[at]);
             }
         }
         return sums;
@@ -112,7 +109,7 @@ private:
     const CodebookView& codebook_;
     const Floats<n>& x_;
     const Floats<n>& w_;
-    NearestPoint<Grid, 2, n> nearest_;
+    NeighbourSearch<Grid, 2, n> nearest_;
 };
 
 template <class Grid, GridSearch search, int n>

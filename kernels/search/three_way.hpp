@@ -186,7 +186,7 @@ BITLATHE_ROUTINE ThreeWayFit<n / 8> fit_three_way(const CodebookView& codebook, 
     ThreeWayFit<n / 8> fit;
     fit.scale = abs(division.best.scale);
     fit.shifts = select(vanishes, 0, select(mirrored, ~division.choice, division.choice) & 0xff);
-    const NearestPoint<Iq1Grid, 1, n> nearest{codebook, x, w};
+    const NeighbourSearch<Iq1Grid, 1, n> nearest{codebook, x, w};
     Int all_entries = -1;
     BITLATHE_FOR_GROUP(group, n / 8) {
         const Int cell = cell_number<Iq1Grid>([&](int i) {

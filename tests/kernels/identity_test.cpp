@@ -43,7 +43,8 @@ TEST_P(Identity, Encodes) {
         for (const RowKind kind : all_row_kinds) {
             SCOPED_TRACE(::testing::Message() << "kind of row " << static_cast<int>(kind) << ", of importance "
                                               << static_cast<int>(importance));
-            const std::size_t repaired = expect_identical(sample_rows(kind, 11, 768, ++seed), 768,
+            ++seed;
+            const std::size_t repaired = expect_identical(sample_rows(kind, 11, 768, seed), 768,
                                                           sample_importance(importance, 768, seed));
             if (kind == RowKind::normal || kind == RowKind::heavy_tailed) {
                 EXPECT_EQ(repaired, 0);

@@ -71,15 +71,19 @@ bool searches(const TypeInfo& type) {
     return type.importance != ImportanceUse::ignored;
 }
 
+std::string figure(double value, std::string_view unit = "") {
+    return std::isnan(value) ? "-" : fmt::format("{:.1f}{}", value, unit);
+}
+
 void print_table(const BestSpeeds& speeds) {
     fmt::print("Millions of weights a second on one thread, with importance, best of {}\n\n", repetitions);
     fmt::print("{:8} {:>8} {:>8} {:>7} {:>8} {:>7}\n", "type", peer, "avx512", "ratio", "avx2", "ratio");
     for (const TypeInfo& type : all_types) {
-        if (type.is_quantized() && !std::isnan(speeds.of(type.name, "avx2"))) {
-            fmt::print("{:8} {:8.1f}", type.name, speeds.of(type.name, peer) / 1e6);
+        if (type.is_quantized() && !std::isnan(std::fmax(speeds.of(type.name, "avx2"), speeds.of(type.name, "avx512")))) {
+            fmt::print("{:8} {:>8}", type.name, figure(speeds.of(type.name, peer) / 1e6));
             for (const Targets& target : targets) {
                 const double speed = speeds.of(type.name, cpu::name(target.isa));
-                fmt::print(" {:8.1f} {:6.1f}x", speed / 1e6, speed / speeds.of(type.name, peer));
+                fmt::print(" {:>8} {:>7}", figure(speed / 1e6), figure(speed / speeds.of(type.name, peer), "x"));
             }
             fmt::print("\n");
         }

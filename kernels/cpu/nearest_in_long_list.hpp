@@ -1,19 +1,18 @@
 #pragma once
 
-// search/nearest_point.hpp for vectors. Lanes have lists of their own, so gathering from them is slow. This
-// takes one lane at a time instead, and puts its candidates in the lanes: it tabulates each coordinate's
+// NearestPoint for the grids of eight dimensions, whose lists are so uneven that most lanes would wait for the
+// longest. This takes one lane at a time, and puts its candidates in the lanes: it tabulates each coordinate's
 // error at each level, and scores a vector of candidates by permuting those tables with their levels.
 
-#include "kernels/codebooks/grids.hpp"
 #include "kernels/cpu/transpose.hpp"
 #include "kernels/jobs.hpp"
 
 namespace bitlathe::BITLATHE_TARGET {
 
-template <class Grid, int spacing, int n>
-class NearestPoint {
+template <int spacing, int n>
+class NearestInLongList {
 public:
-    BITLATHE_INLINE NearestPoint(const CodebookView& codebook, const Floats<n>& x, const Floats<n>& w)
+    BITLATHE_INLINE NearestInLongList(const CodebookView& codebook, const Floats<n>& x, const Floats<n>& w)
         : lists_{codebook.lists} {
         store_rows(x, [&](int lane) { return x_[lane]; });
         store_rows(w, [&](int lane) { return w_[lane]; });
@@ -25,16 +24,19 @@ public:
         resolve_each(group, entry, scale, [&](int lane) { return level_steps() + lowest_of[lane]; });
     }
 
-    BITLATHE_INLINE void resolve(int group, Int& entry, Float scale) const {
-        resolve_each(group, entry, scale, [](int /*lane*/) { return level_steps() + 1.0F; });
+    BITLATHE_INLINE void resolve_all(Ints<n / 8>& entries, Float scale) const {
+        BITLATHE_FOR_GROUP(group, n / 8) {
+            resolve_each(group, entries[group], scale, [](int /*lane*/) { return level_steps() + 1.0F; });
+        }
     }
 
 private:
+    static constexpr int dimensions = 8;
     /// A table covers this many coordinates. Its entry `level * per_table + coordinate` is that one's error.
-    static constexpr int per_table = lane_count / (Grid::levels == 3 ? 4 : 8);
+    static constexpr int per_table = lane_count / 4;
     static constexpr int table_shift = per_table / 2;
-    static constexpr int table_count = Grid::dimensions / per_table;
-    static constexpr std::int32_t coordinate_digits = per_table == 4 ? 0x32103210 : per_table == 2 ? 0x10101010 : 0;
+    static constexpr int table_count = dimensions / per_table;
+    static constexpr std::int32_t coordinate_digits = per_table == 4 ? 0x32103210 : 0x10101010;
 
     static BITLATHE_INLINE Float level_steps() {
         return to_float(Int{hn::Iota(int_tag, 0)} >> table_shift) * float{spacing};
@@ -44,19 +46,17 @@ private:
     static BITLATHE_INLINE Float repeated(const float* values) {
         if constexpr (per_table == 4) {
             return hn::LoadDup128(float_tag, values);
-        } else if constexpr (per_table == 2) {
+        } else {
             double pair = 0;
             std::memcpy(&pair, values, sizeof pair);
             return hn::BitCast(float_tag, hn::Set(hn::ScalableTag<double>{}, pair));
-        } else {
-            return *values;
         }
     }
 
     static BITLATHE_INLINE Float errors_of(const std::int32_t* candidates, const Floats<table_count>& tables) {
         const Int entries = (Int{hn::Load(int_tag, candidates)} << table_shift) | coordinate_digits;
         Float error = permute(tables[0], entries);
-        BITLATHE_FOR(before, Grid::dimensions - 1) {
+        BITLATHE_FOR(before, dimensions - 1) {
             const int i = before + 1;
             error += permute(tables[i / per_table], entries >> (4 * i));
         }
@@ -75,7 +75,7 @@ private:
             const Float values = Float{scale_of[lane]} * levels_of(lane);
             Floats<table_count> tables;
             BITLATHE_FOR(table, table_count) {
-                const int first = group * Grid::dimensions + table * per_table;
+                const int first = group * dimensions + table * per_table;
                 const Float miss = values - repeated(&x_[lane][first]);
                 tables[table] = repeated(&w_[lane][first]) * miss * miss;
             }

@@ -1,0 +1,79 @@
+#pragma once
+
+// NearestPoint for the grids of four dimensions. A third of the groups need no search, and a vector waits for
+// its longest list. So this queues the groups of all lanes by the length of their lists, and fills its vectors
+// from the queue, which halves the work.
+
+#include "kernels/search/nearest_point.hpp"
+
+namespace bitlathe::BITLATHE_TARGET {
+
+template <class Grid, int n>
+class NearestInShortLists {
+public:
+    BITLATHE_INLINE NearestInShortLists(const CodebookView& codebook, const Floats<n>& x, const Floats<n>& w)
+        : lists_{codebook.lists} {
+        BITLATHE_FOR_GROUP(group, groups) {
+            const int i = 4 * group;
+            store_four({{x[i], x[i + 1], x[i + 2], x[i + 3]}}, [&](int lane) { return x_[group * lane_count + lane]; });
+            store_four({{w[i], w[i + 1], w[i + 2], w[i + 3]}}, [&](int lane) { return w_[group * lane_count + lane]; });
+        }
+    }
+
+    BITLATHE_INLINE void resolve_all(Ints<n / 4>& entries, Float scale) const {
+        alignas(64) std::int32_t point_of[slots];
+        BITLATHE_FOR(group, groups) {
+            hn::Store(entries[group].vector, int_tag, point_of + group * lane_count);
+        }
+        const Queue queue{entries};
+        for (std::size_t first = 0; first < queue.size; first += lane_count) {
+            const auto* slot_of = reinterpret_cast<const std::uint32_t*>(queue.slot_at + first);
+            const Int slot = hn::Load(int_tag, queue.slot_at + first);
+            const Floats<4> x = load_four([&](int lane) { return x_[slot_of[lane]]; });
+            const Floats<4> w = load_four([&](int lane) { return w_[slot_of[lane]]; });
+            const Float own_scale = permute(scale, slot);
+            const Int point = nearest_listed<Grid>(
+                lists_, hn::Load(int_tag, queue.entry_at + first),
+                [&](int i, Int candidate) { return weighted_miss(own_scale * odd_value(candidate, i), x[i], w[i]); });
+            hn::ScatterIndex(point.vector, int_tag, point_of, slot.vector);
+        }
+        BITLATHE_FOR(group, groups) {
+            entries[group] = hn::Load(int_tag, point_of + group * lane_count);
+        }
+    }
+
+private:
+    static constexpr int groups = n / 4;
+    /// One for each group of each lane: `group * lane_count + lane`.
+    static constexpr int slots = groups * lane_count;
+
+    /// Longest lists first, in steps of the four candidates that are read at a time. The last is repeated to
+    /// fill its vector.
+    struct Queue {
+        alignas(64) std::int32_t slot_at[slots + lane_count];
+        alignas(64) std::int32_t entry_at[slots + lane_count];
+        std::size_t size = 0;
+
+        BITLATHE_INLINE explicit Queue(const Ints<groups>& entries) {
+            BITLATHE_FOR_GROUP(kind, 3) {
+                BITLATHE_FOR(group, groups) {
+                    const Int fours = at_most((list_length(entries[group]) + 3) >> 2, 3);
+                    const auto wanted = hn::RebindMask(int_tag, (fours == 3 - kind).bits);
+                    hn::StoreU(hn::Compress((Int{hn::Iota(int_tag, 0)} + group * lane_count).vector, wanted), int_tag, slot_at + size);
+                    hn::StoreU(hn::Compress(entries[group].vector, wanted), int_tag, entry_at + size);
+                    size += hn::CountTrue(int_tag, wanted);
+                }
+            }
+            if (size > 0) {
+                hn::StoreU(hn::Set(int_tag, slot_at[size - 1]), int_tag, slot_at + size);
+                hn::StoreU(hn::Set(int_tag, entry_at[size - 1]), int_tag, entry_at + size);
+            }
+        }
+    };
+
+    const std::int32_t* lists_;
+    alignas(64) float x_[slots][4];
+    alignas(64) float w_[slots][4];
+};
+
+} // namespace bitlathe::BITLATHE_TARGET
