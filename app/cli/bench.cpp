@@ -11,9 +11,10 @@
 namespace bitlathe::cli {
 
 ExitStatus bench_command(Arguments arguments) {
-    Parser parser{"bench", "",
-                  "Measures how many weights a second each device encodes, from BF16 with importance. End to end "
-                  "is from memory to memory, with a GPU's transfers; kernel is a GPU's encoder alone."};
+    Parser parser{
+        "bench", "",
+        "Measures how many weights a second each device encodes, from BF16 with importance. End to end "
+        "is from memory to memory, with a GPU's transfers; kernel is a GPU's encoder alone."};
     const Selection selection{parser};
     std::size_t threads = os::processors();
     parser.option(

@@ -11,7 +11,8 @@ ExitStatus devices_command(Arguments arguments) {
     if (parser.parse(arguments, 0, 0)) {
         Table table{{{"device"}, {"status"}, {"detail"}}};
         for (const DeviceStatus& device : list_devices()) {
-            table.add_row({device.name, device.available ? "available" : "unavailable", printable(device.detail)});
+            table.add_row(
+                {device.name, device.available ? "available" : "unavailable", printable(device.detail)});
         }
         table.print(stdout);
     }

@@ -22,9 +22,10 @@ const char* verdict(const SelfTest& test) {
 } // namespace
 
 ExitStatus selftest_command(Arguments arguments) {
-    Parser parser{"selftest", "",
-                  "Checks every type on every available device against the scalar code, on generated weights. "
-                  "The errors shown are what each type loses. Exits with 2 if any device differs."};
+    Parser parser{
+        "selftest", "",
+        "Checks every type on every available device against the scalar code, on generated weights. "
+        "The errors shown are what each type loses. Exits with 2 if any device differs."};
     const Selection selection{parser};
     if (!parser.parse(arguments, 0, 0)) {
         return ExitStatus::done;
@@ -48,7 +49,8 @@ ExitStatus selftest_command(Arguments arguments) {
             failures += test.passed() ? 0 : 1;
             table.add_row({backend->name(), std::string{info(type).name},
                            fmt::format("{}/{}", test.identical_blocks, test.blocks),
-                           fmt::format("{:.2e}", test.max_abs_error), fmt::format("{:.2e}", test.max_rel_error),
+                           fmt::format("{:.2e}", test.max_abs_error),
+                           fmt::format("{:.2e}", test.max_rel_error),
                            test.psnr_db ? fmt::format("{:.1f}", *test.psnr_db) : "lossless", verdict(test)});
         }
     }

@@ -59,10 +59,10 @@ typedef struct {
     uint16_t bits;
 } ggml_bf16_t;
 
-/* Encodes `rows` rows, starting at weight `start` of `source`, into the same rows of `blocks`. `start` must be
- * the start of a row. `importance` is null or has one value per column. Returns the bytes written. */
-size_t ggml_quantize_chunk(enum ggml_type type, const float* source, void* blocks, int64_t start, int64_t rows,
-                           int64_t row_length, const float* importance);
+/* Encodes `rows` rows, starting at weight `start` of `source`, into the same rows of `blocks`. `start` must
+ * be the start of a row. `importance` is null or has one value per column. Returns the bytes written. */
+size_t ggml_quantize_chunk(enum ggml_type type, const float* source, void* blocks, int64_t start,
+                           int64_t rows, int64_t row_length, const float* importance);
 
 bool ggml_quantize_requires_imatrix(enum ggml_type type);
 
@@ -97,7 +97,8 @@ void ggml_fp32_to_bf16_row(const float* from, ggml_bf16_t* to, int64_t count);
 BITLATHE_BLOCK_TYPES(BITLATHE_DECLARE_DECODER)
 #undef BITLATHE_DECLARE_DECODER
 
-/* Programs call these to set up ggml's tables. They are harmless here: the context is not null, and is empty. */
+/* Programs call these to set up ggml's tables. They are harmless here: the context is not null, and is empty.
+ */
 struct ggml_context;
 struct ggml_init_params {
     size_t mem_size;

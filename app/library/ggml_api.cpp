@@ -34,9 +34,10 @@ void decode(ggml_type number, const void* from, float* to, std::int64_t count) {
 size_t ggml_quantize_chunk(ggml_type type, const float* source, void* blocks, int64_t start, int64_t rows,
                            int64_t row_length, const float* importance) try {
     const TypeInfo* format = type_for(type, row_length);
-    if (format == nullptr || !format->has_kernels || source == nullptr || blocks == nullptr || row_length == 0 ||
-        rows < 0 || rows > too_many_weights / row_length || start < 0 || start > too_many_weights ||
-        start % row_length != 0 || (importance == nullptr && ggml_quantize_requires_imatrix(type))) {
+    if (format == nullptr || !format->has_kernels || source == nullptr || blocks == nullptr ||
+        row_length == 0 || rows < 0 || rows > too_many_weights / row_length || start < 0 ||
+        start > too_many_weights || start % row_length != 0 ||
+        (importance == nullptr && ggml_quantize_requires_imatrix(type))) {
         return 0;
     }
     const auto columns = static_cast<std::size_t>(row_length);

@@ -26,7 +26,8 @@ std::span<float> aligned_floats(std::vector<float>& storage, std::size_t count) 
     }
     void* start = storage.data();
     std::size_t space = storage.size() * sizeof(float);
-    return {static_cast<float*>(std::align(cache_line_floats * sizeof(float), count * sizeof(float), start, space)),
+    return {static_cast<float*>(
+                std::align(cache_line_floats * sizeof(float), count * sizeof(float), start, space)),
             count};
 }
 
@@ -75,7 +76,8 @@ Faults CpuProcessor::process(const Chunk& chunk) {
     if (chunk.row_length == 0) {
         return {};
     }
-    return in_steps(chunk, rows_per_step(chunk.row_length), [&](const Chunk& rows) { return process_rows(rows); });
+    return in_steps(chunk, rows_per_step(chunk.row_length),
+                    [&](const Chunk& rows) { return process_rows(rows); });
 }
 
 Faults CpuProcessor::process_rows(const Chunk& rows) {
@@ -90,10 +92,9 @@ Faults CpuProcessor::process_rows(const Chunk& rows) {
             kernels_.sum_errors(source, decoded, rows.row_length, rows.importance, errors);
         }
     };
-    const Faults faults =
-        rows.encoded.empty()
-            ? Faults{.non_finite = kernels_.find_non_finite(source)}
-            : kernels_.encode(rows.target_type, source, rows.row_length, rows.importance, rows.encoded);
+    const Faults faults = rows.encoded.empty() ? Faults{.non_finite = kernels_.find_non_finite(source)}
+                                               : kernels_.encode(rows.target_type, source, rows.row_length,
+                                                                 rows.importance, rows.encoded);
     measure(rows.target_type, rows.encoded, rows.errors);
     measure(rows.reference_type, rows.reference, rows.reference_errors);
     return faults;

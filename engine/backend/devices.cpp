@@ -32,8 +32,9 @@ std::string_view describe(cpu::Isa isa) {
     if (!cpu::is_supported(isa)) {
         return "this processor lacks the instructions";
     }
-    return isa == cpu::Isa::avx512 ? "16 blocks at a time" : isa == cpu::Isa::avx2 ? "8 blocks at a time"
-                                                                                   : "one block at a time";
+    return isa == cpu::Isa::avx512 ? "16 blocks at a time"
+           : isa == cpu::Isa::avx2 ? "8 blocks at a time"
+                                   : "one block at a time";
 }
 
 } // namespace
@@ -54,13 +55,15 @@ std::unique_ptr<Backend> open_backend(std::string_view device, const NoticeHandl
         return open_gpu_backend({0});
     }
     if (constexpr std::string_view prefix = "cuda:"; device.starts_with(prefix)) {
-        if (const std::vector<int> ordinals = parse_ordinals(device.substr(prefix.size())); !ordinals.empty()) {
+        if (const std::vector<int> ordinals = parse_ordinals(device.substr(prefix.size()));
+            !ordinals.empty()) {
             return open_gpu_backend(ordinals);
         }
     }
-    throw Error{fmt::format("unknown device {:?}: use auto, cpu, cpu:avx512, cpu:avx2, cpu:scalar, cuda, or a "
-                            "list of different GPUs such as cuda:0,1",
-                            device)};
+    throw Error{
+        fmt::format("unknown device {:?}: use auto, cpu, cpu:avx512, cpu:avx2, cpu:scalar, cuda, or a "
+                    "list of different GPUs such as cuda:0,1",
+                    device)};
 }
 
 std::vector<DeviceStatus> list_devices() {

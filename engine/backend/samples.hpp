@@ -25,10 +25,10 @@ enum class RowKind {
     large,        ///< up to the limits of half precision
 };
 
-inline constexpr std::array all_row_kinds{RowKind::normal,     RowKind::heavy_tailed, RowKind::one_outlier,
-                                          RowKind::constant,   RowKind::zero,         RowKind::positive,
-                                          RowKind::negative,   RowKind::sparse,       RowKind::few_values,
-                                          RowKind::mixed_scales, RowKind::tiny,       RowKind::large};
+inline constexpr std::array all_row_kinds{RowKind::normal,       RowKind::heavy_tailed, RowKind::one_outlier,
+                                          RowKind::constant,     RowKind::zero,         RowKind::positive,
+                                          RowKind::negative,     RowKind::sparse,       RowKind::few_values,
+                                          RowKind::mixed_scales, RowKind::tiny,         RowKind::large};
 
 enum class ImportanceKind {
     none,
@@ -40,7 +40,8 @@ enum class ImportanceKind {
                                              std::uint64_t seed);
 
 /// Takes each kind in turn.
-[[nodiscard]] std::vector<float> sample_mixed_rows(std::size_t rows, std::size_t row_length, std::uint64_t seed);
+[[nodiscard]] std::vector<float> sample_mixed_rows(std::size_t rows, std::size_t row_length,
+                                                   std::uint64_t seed);
 
 [[nodiscard]] std::vector<float> sample_importance(ImportanceKind kind, std::size_t row_length,
                                                    std::uint64_t seed);

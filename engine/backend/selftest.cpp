@@ -56,13 +56,13 @@ std::vector<float> decode(Worker& worker, Type type, const Bytes& blocks) {
 }
 
 bool same_float(float a, float b) {
-    return std::bit_cast<std::uint32_t>(a) == std::bit_cast<std::uint32_t>(b) || (std::isnan(a) && std::isnan(b));
+    return std::bit_cast<std::uint32_t>(a) == std::bit_cast<std::uint32_t>(b) ||
+           (std::isnan(a) && std::isnan(b));
 }
 
 class Comparison {
 public:
-    Comparison(Backend& backend, Type type)
-        : type_{type}, device_{backend.make_worker(0, 0)} {}
+    Comparison(Backend& backend, Type type) : type_{type}, device_{backend.make_worker(0, 0)} {}
 
     void compare_encoding(ImportanceKind kind) {
         const auto seed = static_cast<std::uint64_t>(kind);
@@ -90,14 +90,16 @@ public:
         const Encoded ours = encode(*device_, type_, weights, importance);
         const Encoded expected = encode(*scalar_, type_, weights, importance);
         count_blocks(ours.blocks, expected.blocks);
-        const Chunk check_only{.rows = 1, .row_length = row_length, .source = std::as_bytes(std::span{weights})};
+        const Chunk check_only{
+            .rows = 1, .row_length = row_length, .source = std::as_bytes(std::span{weights})};
         result.measures_alike &=
             ours.faults == expected.faults && device_->process(check_only) == scalar_->process(check_only);
     }
 
     void measure_loss() {
         const std::vector<float> weights = sample_rows(RowKind::heavy_tailed, 5, row_length, 0);
-        const Encoded encoded = encode(*device_, type_, weights, sample_importance(ImportanceKind::mild, row_length, 0));
+        const Encoded encoded =
+            encode(*device_, type_, weights, sample_importance(ImportanceKind::mild, row_length, 0));
         const std::vector<float> decoded = decode(*device_, type_, encoded.blocks);
         double peak = 0;
         double squared_error = 0;
@@ -110,7 +112,8 @@ public:
             result.max_rel_error = std::max(result.max_rel_error, error / std::max(magnitude, 0.001));
         }
         if (squared_error > 0) {
-            result.psnr_db = 20 * std::log10(peak / std::sqrt(squared_error / static_cast<double>(weights.size())));
+            result.psnr_db =
+                20 * std::log10(peak / std::sqrt(squared_error / static_cast<double>(weights.size())));
         }
     }
 
@@ -121,7 +124,8 @@ private:
         const std::size_t size = info(type_).block_bytes;
         for (std::size_t at = 0; at < ours.size(); at += size) {
             ++result.blocks;
-            result.identical_blocks += std::ranges::equal(ours.subspan(at, size), expected.subspan(at, size)) ? 1 : 0;
+            result.identical_blocks +=
+                std::ranges::equal(ours.subspan(at, size), expected.subspan(at, size)) ? 1 : 0;
         }
     }
 

@@ -19,7 +19,9 @@ struct SelfTest {
     /// Empty when lossless.
     std::optional<double> psnr_db;
 
-    [[nodiscard]] bool passed() const { return identical_blocks == blocks && decodes_alike && measures_alike; }
+    [[nodiscard]] bool passed() const {
+        return identical_blocks == blocks && decodes_alike && measures_alike;
+    }
 };
 
 /// Throws Error if the device fails.

@@ -23,7 +23,8 @@ SpeedTest::SpeedTest(Backend& backend, std::size_t threads)
     const std::size_t source_bytes = info(source_type).bytes(weights.size());
     for (std::size_t index = 0; index < backend.work_shape(threads).workers; ++index) {
         workers_.push_back(backend.make_worker(index, source_bytes + weights.size() * sizeof(float)));
-        cpu::Kernels{}.encode(source_type, weights, row_length, {}, workers_.back()->staging().first(source_bytes));
+        cpu::Kernels{}.encode(source_type, weights, row_length, {},
+                              workers_.back()->staging().first(source_bytes));
     }
 }
 

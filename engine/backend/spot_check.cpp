@@ -33,15 +33,14 @@ void SpotCheck::prepare(const Chunk& chunk) {
     const TypeInfo& source = info(chunk.source_type);
     offset_ = info(chunk.target_type).bytes(first);
     expected_.resize(info(chunk.target_type).bytes(length));
-    const Faults faults =
-        cpu_.process({.rows = 1,
-                      .row_length = length,
-                      .source_type = chunk.source_type,
-                      .source = chunk.source.subspan(source.bytes(first), source.bytes(length)),
-                      .importance = chunk.importance.empty() ? chunk.importance
-                                                             : chunk.importance.subspan(column, length),
-                      .target_type = chunk.target_type,
-                      .encoded = expected_});
+    const Faults faults = cpu_.process(
+        {.rows = 1,
+         .row_length = length,
+         .source_type = chunk.source_type,
+         .source = chunk.source.subspan(source.bytes(first), source.bytes(length)),
+         .importance = chunk.importance.empty() ? chunk.importance : chunk.importance.subspan(column, length),
+         .target_type = chunk.target_type,
+         .encoded = expected_});
     if (faults.any()) {
         // The run is about to fail with a better message, and devices differ in the bits of a NaN.
         expected_.clear();
@@ -49,10 +48,12 @@ void SpotCheck::prepare(const Chunk& chunk) {
 }
 
 void SpotCheck::verify(const Chunk& chunk, std::string_view device) const {
-    if (!expected_.empty() && !std::ranges::equal(expected_, chunk.encoded.subspan(offset_, expected_.size()))) {
-        throw MismatchError{fmt::format("{}: a sample of its {} blocks differs from the CPU's, so the GPU or its "
-                                        "driver is faulty; run `bitlathe selftest`, or use --device cpu",
-                                        device, info(chunk.target_type).name)};
+    if (!expected_.empty() &&
+        !std::ranges::equal(expected_, chunk.encoded.subspan(offset_, expected_.size()))) {
+        throw MismatchError{
+            fmt::format("{}: a sample of its {} blocks differs from the CPU's, so the GPU or its "
+                        "driver is faulty; run `bitlathe selftest`, or use --device cpu",
+                        device, info(chunk.target_type).name)};
     }
 }
 

@@ -27,7 +27,8 @@ public:
             for (int i = first; i < first + count; ++i, digits /= levels) {
                 for (std::size_t point = 0; point < points_; ++point) {
                     const int difference = level_of(points[point], i) - digits % levels;
-                    distances_[combination * points_ + point] += static_cast<std::uint8_t>(difference * difference);
+                    distances_[combination * points_ + point] +=
+                        static_cast<std::uint8_t>(difference * difference);
                 }
             }
         }
@@ -67,8 +68,8 @@ constexpr std::size_t padded(std::size_t words) {
     return (words + list_padding - 1) / list_padding * list_padding;
 }
 
-/// A byte for each coordinate, with as many low bits set as its level. Where two of these differ lie the steps
-/// from one point to the other.
+/// A byte for each coordinate, with as many low bits set as its level. Where two of these differ lie the
+/// steps from one point to the other.
 std::uint64_t in_unary(std::int32_t point) {
     std::uint64_t unary = 0;
     for (int i = 0; i < 8; ++i) {
@@ -95,7 +96,8 @@ std::int32_t append_list(std::vector<std::int32_t>& lists, std::span<const std::
 
 template <class Grid>
 const Codebook* built_once() {
-    static const Codebook codebook{{Grid::points(), Grid::size}, Grid::dimensions, Grid::levels, Grid::shells};
+    static const Codebook codebook{
+        {Grid::points(), Grid::size}, Grid::dimensions, Grid::levels, Grid::shells};
     return &codebook;
 }
 
@@ -137,7 +139,8 @@ Codebook::Codebook(std::span<const std::int32_t> points, int dimensions, int lev
             for_each_at(distances, radius, [&](std::size_t index) {
                 neighbours.push_back(points[index] | sign_bit);
                 const std::uint64_t steps = unary[index] ^ centre;
-                if (std::ranges::all_of(contenders_steps, [&](std::uint64_t other) { return other & ~steps; })) {
+                if (std::ranges::all_of(contenders_steps,
+                                        [&](std::uint64_t other) { return other & ~steps; })) {
                     contenders.push_back(neighbours.back());
                     contenders_steps.push_back(steps);
                 }

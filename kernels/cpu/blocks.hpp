@@ -52,7 +52,8 @@ public:
     BITLATHE_INLINE bool has_importance() const { return job_.importance != nullptr; }
     BITLATHE_INLINE Floats<part_size> importance(int part) const {
         Floats<part_size> values;
-        load_rows(values, [&](int lane) { return job_.importance + places_.columns[lane] + part * part_size; });
+        load_rows(values,
+                  [&](int lane) { return job_.importance + places_.columns[lane] + part * part_size; });
         return values;
     }
 
@@ -67,7 +68,8 @@ private:
         const std::uintptr_t next =
             reinterpret_cast<std::uintptr_t>(weights) + (Format::block_weights + done) * sizeof(Float);
         BITLATHE_FOR(line, lane_count / 4) {
-            __builtin_prefetch(reinterpret_cast<const void*>(next + 64 * line)); // NOLINT(performance-no-int-to-ptr)
+            __builtin_prefetch(
+                reinterpret_cast<const void*>(next + 64 * line)); // NOLINT(performance-no-int-to-ptr)
         }
     }
 
@@ -97,7 +99,8 @@ public:
     BITLATHE_INLINE void load(const std::uint8_t* blocks) {
         BITLATHE_NO_UNROLL
         for (int i = 0; i < word_count; i += 4) {
-            const Floats<4> four = load_four([&](int lane) { return blocks + lane * Format::block_bytes + 4 * i; });
+            const Floats<4> four =
+                load_four([&](int lane) { return blocks + lane * Format::block_bytes + 4 * i; });
             BITLATHE_FOR(j, 4) {
                 words_[i + j] = to_bits(four[j]);
             }

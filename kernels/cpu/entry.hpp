@@ -10,12 +10,14 @@ namespace bitlathe::BITLATHE_TARGET {
 /// Walks the blocks of a matrix, a batch at a time. Idle lanes repeat the last row.
 class PlaceCursor {
 public:
-    BITLATHE_INLINE explicit PlaceCursor(const EncodeJob& job) : job_{job}, rows_{job.count / job.row_length} {}
+    BITLATHE_INLINE explicit PlaceCursor(const EncodeJob& job)
+        : job_{job}, rows_{job.count / job.row_length} {}
 
     BITLATHE_INLINE void advance(Places& places, std::size_t block_weights) {
         for (int lane = 0; lane < lane_count; ++lane) {
             places.columns[lane] = column_;
-            places.row_mean_squares[lane] = job_.row_mean_squares != nullptr ? job_.row_mean_squares[row_] : 0;
+            places.row_mean_squares[lane] =
+                job_.row_mean_squares != nullptr ? job_.row_mean_squares[row_] : 0;
             column_ += block_weights;
             if (column_ == job_.row_length) {
                 column_ = 0;
@@ -137,8 +139,8 @@ void encode_floats(const EncodeJob& job) {
 
 template <class Format>
 void decode_floats(const DecodeJob& job) {
-    convert_each<typename Format::Stored, std::int32_t>(job.blocks, job.weights, job.count,
-                                                        [](Int stored) { return to_bits(Format::decode(stored)); });
+    convert_each<typename Format::Stored, std::int32_t>(
+        job.blocks, job.weights, job.count, [](Int stored) { return to_bits(Format::decode(stored)); });
 }
 
 template <class Format>

@@ -37,10 +37,12 @@ const TargetKernels* target_of(Isa isa) {
     return &scalar::target_kernels;
 }
 
-const FormatKernels& format_of(const TargetKernels& target, Type type, std::size_t weights, std::size_t bytes) {
+const FormatKernels& format_of(const TargetKernels& target, Type type, std::size_t weights,
+                               std::size_t bytes) {
     const TypeInfo& format = info(type);
     require(format.has_kernels, "the type has no encoder or decoder");
-    require(format.fits(weights) && format.bytes(weights) == bytes, "the blocks and the weights differ in number");
+    require(format.fits(weights) && format.bytes(weights) == bytes,
+            "the blocks and the weights differ in number");
     return *target.formats[&format - all_types.data()];
 }
 
@@ -112,9 +114,11 @@ void Kernels::decode(Type type, std::span<const std::byte> blocks, std::span<flo
         .decode({reinterpret_cast<const std::uint8_t*>(blocks.data()), weights.data(), weights.size()});
 }
 
-void Kernels::sum_errors(std::span<const float> source, std::span<const float> decoded, std::size_t row_length,
-                         std::span<const float> importance, std::span<ErrorSums> rows) const {
-    require(source.size() == decoded.size() && rows.size() == row_count(source.size(), row_length, importance),
+void Kernels::sum_errors(std::span<const float> source, std::span<const float> decoded,
+                         std::size_t row_length, std::span<const float> importance,
+                         std::span<ErrorSums> rows) const {
+    require(source.size() == decoded.size() &&
+                rows.size() == row_count(source.size(), row_length, importance),
             "the weights, their decoded values and the sums differ in number");
     target_->sum_errors({source.data(), decoded.data(), importance.empty() ? nullptr : importance.data(),
                          rows.data(), rows.size(), row_length});

@@ -31,9 +31,9 @@ public:
 
     [[nodiscard]] Isa isa() const { return isa_; }
 
-    /// Encodes whole rows. `importance` is empty or has one value per column. Quantized blocks come out finite
-    /// whatever the input, and the result says where that took a repair. The float types keep infinities and
-    /// NaNs, and report them.
+    /// Encodes whole rows. `importance` is empty or has one value per column. Quantized blocks come out
+    /// finite whatever the input, and the result says where that took a repair. The float types keep
+    /// infinities and NaNs, and report them.
     Faults encode(Type type, std::span<const float> weights, std::size_t row_length,
                   std::span<const float> importance, std::span<std::byte> blocks) const;
 

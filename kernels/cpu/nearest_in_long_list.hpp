@@ -1,8 +1,9 @@
 #pragma once
 
-// NearestPoint for the grids of eight dimensions, whose lists are so uneven that most lanes would wait for the
-// longest. This takes one lane at a time, and puts its candidates in the lanes: it tabulates each coordinate's
-// error at each level, and scores a vector of candidates by permuting those tables with their levels.
+// NearestPoint for the grids of eight dimensions, whose lists are so uneven that most lanes would wait for
+// the longest. This takes one lane at a time, and puts its candidates in the lanes: it tabulates each
+// coordinate's error at each level, and scores a vector of candidates by permuting those tables with their
+// levels.
 
 #include "kernels/cpu/transpose.hpp"
 #include "kernels/jobs.hpp"
@@ -53,7 +54,8 @@ private:
         }
     }
 
-    static BITLATHE_INLINE Float errors_of(const std::int32_t* candidates, const Floats<table_count>& tables) {
+    static BITLATHE_INLINE Float errors_of(const std::int32_t* candidates,
+                                           const Floats<table_count>& tables) {
         const Int entries = (Int{hn::Load(int_tag, candidates)} << table_shift) | coordinate_digits;
         Float error = permute(tables[0], entries);
         BITLATHE_FOR(before, dimensions - 1) {

@@ -1,8 +1,8 @@
 #pragma once
 
 // NearestPoint for the grids of four dimensions. A third of the groups need no search, and a vector waits for
-// its longest list. So this queues the groups of all lanes by the length of their lists, and fills its vectors
-// from the queue, which halves the work.
+// its longest list. So this queues the groups of all lanes by the length of their lists, and fills its
+// vectors from the queue, which halves the work.
 
 #include "kernels/search/nearest_point.hpp"
 
@@ -15,8 +15,10 @@ public:
         : lists_{codebook.lists} {
         BITLATHE_FOR_GROUP(group, groups) {
             const int i = 4 * group;
-            store_four({{x[i], x[i + 1], x[i + 2], x[i + 3]}}, [&](int lane) { return x_[group * lane_count + lane]; });
-            store_four({{w[i], w[i + 1], w[i + 2], w[i + 3]}}, [&](int lane) { return w_[group * lane_count + lane]; });
+            store_four({{x[i], x[i + 1], x[i + 2], x[i + 3]}},
+                       [&](int lane) { return x_[group * lane_count + lane]; });
+            store_four({{w[i], w[i + 1], w[i + 2], w[i + 3]}},
+                       [&](int lane) { return w_[group * lane_count + lane]; });
         }
     }
 
@@ -33,8 +35,9 @@ public:
             const Floats<4> w = load_four([&](int lane) { return w_[slot_of[lane]]; });
             const Float own_scale = permute(scale, slot);
             const Int point = nearest_listed<Grid>(
-                lists_, hn::Load(int_tag, queue.entry_at + first),
-                [&](int i, Int candidate) { return weighted_miss(own_scale * odd_value(candidate, i), x[i], w[i]); });
+                lists_, hn::Load(int_tag, queue.entry_at + first), [&](int i, Int candidate) {
+                    return weighted_miss(own_scale * odd_value(candidate, i), x[i], w[i]);
+                });
             hn::ScatterIndex(point.vector, int_tag, point_of, slot.vector);
         }
         BITLATHE_FOR(group, groups) {
@@ -59,7 +62,8 @@ private:
                 BITLATHE_FOR(group, groups) {
                     const Int fours = at_most((list_length(entries[group]) + 3) >> 2, 3);
                     const auto wanted = hn::RebindMask(int_tag, (fours == 3 - kind).bits);
-                    hn::StoreU(hn::Compress((Int{hn::Iota(int_tag, 0)} + group * lane_count).vector, wanted), int_tag, slot_at + size);
+                    hn::StoreU(hn::Compress((Int{hn::Iota(int_tag, 0)} + group * lane_count).vector, wanted),
+                               int_tag, slot_at + size);
                     hn::StoreU(hn::Compress(entries[group].vector, wanted), int_tag, entry_at + size);
                     size += hn::CountTrue(int_tag, wanted);
                 }

@@ -49,7 +49,8 @@ struct Strands {
 
     // Compilers vectorise this as it stands, because no sum crosses strands.
     template <bool weighted>
-    BITLATHE_INLINE void add(const float* x, const float* y, const float* w, std::size_t first, std::size_t count) {
+    BITLATHE_INLINE void add(const float* x, const float* y, const float* w, std::size_t first,
+                             std::size_t count) {
         for (std::size_t strand = 0; strand < count; ++strand) {
             const double source = x[first + strand];
             const double error = y[first + strand] - source;

@@ -30,7 +30,8 @@ struct Tile {
         return weights[index / Format::part_size][index % Format::part_size];
     }
     BITLATHE_INLINE std::uint8_t& byte(unsigned index) {
-        return reinterpret_cast<std::uint8_t*>(words[index / Format::block_bytes])[index % Format::block_bytes];
+        return reinterpret_cast<std::uint8_t*>(
+            words[index / Format::block_bytes])[index % Format::block_bytes];
     }
     BITLATHE_INLINE void clear_words() {
         for (unsigned i = threadIdx.x; i < blocks * block_words; i += threads) {
@@ -84,7 +85,9 @@ public:
         return values;
     }
 
-    BITLATHE_INLINE Float row_mean_square() const { return job_.row_mean_squares[position_ / job_.row_length]; }
+    BITLATHE_INLINE Float row_mean_square() const {
+        return job_.row_mean_squares[position_ / job_.row_length];
+    }
     BITLATHE_INLINE const CodebookView& codebook() const { return job_.codebook; }
 
 private:

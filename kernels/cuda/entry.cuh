@@ -60,7 +60,8 @@ BITLATHE_INLINE void encode_tile(EncodeJob job, TileSpan span) {
     __syncthreads();
 
     std::uint8_t* bytes = job.blocks + span.first / Format::block_weights * Format::block_bytes;
-    for (unsigned i = threadIdx.x; i < span.count / Format::block_weights * Format::block_bytes; i += tile.threads) {
+    for (unsigned i = threadIdx.x; i < span.count / Format::block_weights * Format::block_bytes;
+         i += tile.threads) {
         bytes[i] = tile.byte(i);
     }
 }
@@ -75,7 +76,8 @@ BITLATHE_INLINE void decode_tile(const DecodeJob& job, TileSpan span) {
     tile.clear_words();
     __syncthreads();
     const std::uint8_t* bytes = job.blocks + span.first / Format::block_weights * Format::block_bytes;
-    for (unsigned i = threadIdx.x; i < span.count / Format::block_weights * Format::block_bytes; i += tile.threads) {
+    for (unsigned i = threadIdx.x; i < span.count / Format::block_weights * Format::block_bytes;
+         i += tile.threads) {
         tile.byte(i) = bytes[i];
     }
     __syncthreads();
@@ -116,12 +118,12 @@ BITLATHE_INLINE void decode_tile(const DecodeJob& job, TileSpan span) {
 
 #define BITLATHE_KERNELS(name)                                                                               \
     namespace bitlathe::BITLATHE_TARGET {                                                                    \
-    extern "C" __global__ void __launch_bounds__(threads_of<name>)                                           \
-        encode_##name(EncodeJob job, std::uint64_t first) {                                                  \
+    extern "C" __global__ void __launch_bounds__(threads_of<name>) encode_                                   \
+        ##name(EncodeJob job, std::uint64_t first) {                                                         \
         encode_tile<name>(job, {first, job.count});                                                          \
     }                                                                                                        \
-    extern "C" __global__ void __launch_bounds__(threads_of<name>)                                           \
-        decode_##name(DecodeJob job, std::uint64_t first) {                                                  \
+    extern "C" __global__ void __launch_bounds__(threads_of<name>) decode_                                   \
+        ##name(DecodeJob job, std::uint64_t first) {                                                         \
         decode_tile<name>(job, {first, job.count});                                                          \
     }                                                                                                        \
     }

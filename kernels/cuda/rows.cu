@@ -13,14 +13,15 @@ struct TeamRow {
     bool writes;
 
     BITLATHE_INLINE TeamRow(std::uint64_t first, std::uint64_t rows) {
-        const std::uint64_t wanted = first + std::uint64_t{blockIdx.x} * rows_per_thread_block + threadIdx.x / team;
+        const std::uint64_t wanted =
+            first + std::uint64_t{blockIdx.x} * rows_per_thread_block + threadIdx.x / team;
         row = wanted < rows ? wanted : rows - 1;
         writes = wanted < rows && own_part<team>() == 0;
     }
 };
 
 /// The sum must run in order, so every thread of the team adds every square. Rows are whole blocks.
-extern "C" __global__ void __launch_bounds__(team * rows_per_thread_block)
+extern "C" __global__ void __launch_bounds__(team* rows_per_thread_block)
     mean_squares(MeanSquareJob job, std::uint64_t first) {
     const TeamRow at{first, job.rows};
     const float* row = job.weights + at.row * job.row_length;
@@ -46,7 +47,7 @@ BITLATHE_INLINE double fold(double strand) {
     return strand;
 }
 
-extern "C" __global__ void __launch_bounds__(team * rows_per_thread_block)
+extern "C" __global__ void __launch_bounds__(team* rows_per_thread_block)
     sum_errors(ErrorJob job, std::uint64_t first) {
     const TeamRow at{first, job.rows};
     const float* x = job.source + at.row * job.row_length;

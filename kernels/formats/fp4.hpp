@@ -59,7 +59,8 @@ struct MXFP4 : BlockFormat<Type::MXFP4, 32> {
     static BITLATHE_INLINE void encode(const auto& source, auto& packed) {
         const auto& x = source.weights(0);
         const Float peak = largest_magnitude(x);
-        // Below 2^-125 ggml's exponent wraps around, and all codes are 0. Only 255, which means NaN, is harmful.
+        // Below 2^-125 ggml's exponent wraps around, and all codes are 0. Only 255, which means NaN, is
+        // harmful.
         const Int wrapped = (floor_log2(peak) + 125) & 0xff;
         const Int exponent = select(peak == 0.0F || wrapped == 0xff, 0, wrapped);
         put<exponent_field>(packed, 0, exponent);

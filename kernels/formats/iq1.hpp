@@ -42,12 +42,13 @@ struct ThreeWayBlock : Layout {
         }
 
         if constexpr (Layout::refits_scale) {
-            const Floats<2> sums = sum_in_order<parts>(Floats<2>{{0.0F, 0.0F}}, [&](Floats<2> before, int part) {
-                const ScaleSums after =
-                    add_points({before[0], before[1]}, fits[part], 2.0F * sub_scale(part) + 1.0F,
-                               source.weights(part), emphasis_or_squares(source, part, spread));
-                return Floats<2>{{after.qx, after.qq}};
-            });
+            const Floats<2> sums =
+                sum_in_order<parts>(Floats<2>{{0.0F, 0.0F}}, [&](Floats<2> before, int part) {
+                    const ScaleSums after =
+                        add_points({before[0], before[1]}, fits[part], 2.0F * sub_scale(part) + 1.0F,
+                                   source.weights(part), emphasis_or_squares(source, part, spread));
+                    return Floats<2>{{after.qx, after.qq}};
+                });
             scale = select(peak != 0.0F && sums[1] > 0.0F, sums[0] / sums[1], scale);
         }
         Layout::Scale::put_half(packed, scale * Layout::scale_correction);

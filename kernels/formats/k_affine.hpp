@@ -96,7 +96,8 @@ private:
 };
 
 // In each layout `narrow` brings sub-scales from bytes down to their fields' width. They exceed it only when
-// a part's fitted scale is negative. Where ggml does not clamp them, the excess lands in a neighbouring field.
+// a part's fitted scale is negative. Where ggml does not clamp them, the excess lands in a neighbouring
+// field.
 
 struct Q2Layout : BlockFormat<Type::Q2_K, 16> {
     static constexpr Field sub_scales = strided(0, 4, 8);

@@ -1,7 +1,7 @@
 #pragma once
 
-// Q3_K and Q6_K: weight = scale * sub-scale * (code - half), in parts of 16, with signed sub-scales. Each part
-// is fitted alone, the parts' scales are quantized, and the weights are rounded again to suit them.
+// Q3_K and Q6_K: weight = scale * sub-scale * (code - half), in parts of 16, with signed sub-scales. Each
+// part is fitted alone, the parts' scales are quantized, and the weights are rounded again to suit them.
 
 #include "kernels/formats/fields.hpp"
 #include "kernels/search/descent.hpp"
@@ -49,7 +49,8 @@ struct Q3_K : BlockFormat<Type::Q3_K, 16> {
     static BITLATHE_INLINE void encode(const auto& source, auto& packed) {
         const bool weighted = source.has_importance();
         PerPart<Part, parts> fits;
-        const ScaledCodes<parts> scales = weighted ? fit_by_sweep(source, fits) : fit_by_descent(source, fits);
+        const ScaledCodes<parts> scales =
+            weighted ? fit_by_sweep(source, fits) : fit_by_descent(source, fits);
         const Float block_scale = put_half<scale_field>(packed, scales.scale);
 
         BITLATHE_FOR_OWN(part, parts) {
@@ -130,7 +131,8 @@ struct Q6_K : BlockFormat<Type::Q6_K, 16> {
     }
 
     static BITLATHE_INLINE Floats<16> decode(const auto& packed, int part) {
-        const Float scale = get_half<scale_field>(packed) * to_float(signed_byte(get<sub_scales>(packed, part)));
+        const Float scale =
+            get_half<scale_field>(packed) * to_float(signed_byte(get<sub_scales>(packed, part)));
         return decode_symmetric<32, Codes>(packed, part, scale);
     }
 };

@@ -126,7 +126,8 @@ private:
             fit.signs = arrived.signs;
             BITLATHE_FOR(i, 4) {
                 fit.indices[i] = (fit.indices[i] & 0x100) | ((arrived.early_indices >> (8 * i)) & 0xff);
-                fit.indices[i + 4] = (fit.indices[i + 4] & 0x100) | ((arrived.late_indices >> (8 * i)) & 0xff);
+                fit.indices[i + 4] =
+                    (fit.indices[i + 4] & 0x100) | ((arrived.late_indices >> (8 * i)) & 0xff);
             }
         }
     }

@@ -97,7 +97,8 @@ struct TQ1_0 : BlockFormat<Type::TQ1_0, 32> {
             const int in_run = part * 32 + i - run.first_weight;
             const int digit = run.length == 32 ? in_run >> 5 : run.length == 16 ? in_run >> 4 : in_run >> 2;
             const int power = static_cast<int>(0x511b090301ULL >> (8 * digit)) & 0xff; // 1, 3, 9, 27, 81
-            const Int rest = (get<bytes>(packed, run.first_byte + (in_run & (run.length - 1))) * power) & 0xff;
+            const Int rest =
+                (get<bytes>(packed, run.first_byte + (in_run & (run.length - 1))) * power) & 0xff;
             y[i] = to_float(((rest + rest + rest) >> 8) - 1) * scale;
         }
         return y;

@@ -62,8 +62,8 @@ BITLATHE_INLINE AffineSums assign_codes(const Floats<n>& x, const Floats<n>& w, 
 }
 
 template <Penalty penalty, int n>
-BITLATHE_INLINE Float affine_error(const Floats<n>& x, const Floats<n>& w, const Floats<n>& codes, Float scale,
-                                   Float minimum) {
+BITLATHE_INLINE Float affine_error(const Floats<n>& x, const Floats<n>& w, const Floats<n>& codes,
+                                   Float scale, Float minimum) {
     Float error = 0.0F;
     BITLATHE_FOR(i, n) {
         const Float miss = scale * codes[i] + minimum - x[i];
@@ -87,7 +87,8 @@ BITLATHE_ROUTINE AffineFit<top> fit_affine(const Floats<n>& x, const Floats<n>& 
 
     Float minimum = select(range.lowest > 0.0F, 0.0F, range.lowest);
     const Mask varies = range.highest > minimum;
-    AffineRule<top> best_rule{select(varies, static_cast<float>(top) / (range.highest - minimum), 0.0F), minimum};
+    AffineRule<top> best_rule{select(varies, static_cast<float>(top) / (range.highest - minimum), 0.0F),
+                              minimum};
     Float scale = select(varies, 1.0F / best_rule.inverse, 0.0F);
     Floats<n> codes;
     BITLATHE_FOR(i, n) {

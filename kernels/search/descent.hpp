@@ -105,7 +105,8 @@ BITLATHE_ROUTINE ScaledCodes<n> fit_unsigned_by_descent(const Floats<n>& x, cons
         const int limit = trial == 0 ? 0xff : top;
         Float error = 0.0F;
         BITLATHE_FOR(i, n) {
-            const Float miss = x[i] - scale * to_float(at_most(nearest_int(inverse * x[i]) & kept_bits, limit));
+            const Float miss =
+                x[i] - scale * to_float(at_most(nearest_int(inverse * x[i]) & kept_bits, limit));
             error += w[i] * miss * miss;
         }
         const Mask better = error < least_error;

@@ -31,7 +31,8 @@ template <class Grid, class Level>
 BITLATHE_INLINE Int cell_number(Level level) {
     Float number = level(Grid::dimensions - 1);
     BITLATHE_FOR(i, Grid::dimensions - 1) {
-        number = exact_multiply_add(number, static_cast<float>(Grid::levels), level(Grid::dimensions - 2 - i));
+        number =
+            exact_multiply_add(number, static_cast<float>(Grid::levels), level(Grid::dimensions - 2 - i));
     }
     return truncate(number);
 }

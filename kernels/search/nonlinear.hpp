@@ -10,8 +10,8 @@ BITLATHE_TABLE float nonlinear_levels[16] = {-127, -104, -83, -65, -49, -35, -22
                                              1,    13,   25,  38,  53,  69,  89,  113};
 
 /// The midpoints between the levels, as a binary search meets them: entry 2^depth + i follows the answers i.
-BITLATHE_TABLE float nonlinear_midpoints[16] = {0,       -4.5F,  -57,  45.5F, -93.5F, -28.5F, 19, 79,
-                                                -115.5F, -74,    -42,  -16,   7,      31.5F,  61, 101};
+BITLATHE_TABLE float nonlinear_midpoints[16] = {0,       -4.5F, -57, 45.5F, -93.5F, -28.5F, 19, 79,
+                                                -115.5F, -74,   -42, -16,   7,      31.5F,  61, 101};
 
 /// The nearest level's number. A tie goes up, and so does a NaN.
 BITLATHE_INLINE Int nonlinear_code(Float value) {

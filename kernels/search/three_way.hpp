@@ -34,7 +34,8 @@ BITLATHE_INLINE Ints<n> ranks_of(const Floats<n>& x) {
     return ranks;
 }
 
-/// The best division so far. Of the weights in order, `middle` are at level 0 and those from `high` at level 2.
+/// The best division so far. Of the weights in order, `middle` are at level 0 and those from `high` at
+/// level 2.
 struct Division {
     BestScale best{0.0F, -largest_float};
     /// `middle << 16 | high << 8 | shifts`, or -1. Bit g of the shifts moves the levels of group g down.
@@ -105,7 +106,8 @@ struct ShiftSums {
 
 /// Each of two groups shifts its own way. ggml adds the weights one by one, in sorted order, so only the sums
 /// before a boundary can be carried from one division to the next.
-BITLATHE_INLINE Division divide_with_two_shifts(const Floats<16>& x, const Floats<16>& w, const Ints<16>& ranks) {
+BITLATHE_INLINE Division divide_with_two_shifts(const Floats<16>& x, const Floats<16>& w,
+                                                const Ints<16>& ranks) {
     Floats<16> sorted_x;
     Floats<16> sorted_w;
     Floats<16> sorted_group;

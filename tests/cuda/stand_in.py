@@ -34,7 +34,9 @@ def on_stand_in(*words: Word, status: int | None = 0, **settings: Word) -> Outco
     with tempfile.NamedTemporaryFile("r") as log:
         environment = {f"BITLATHE_STAND_IN_{name.upper()}": str(value) for name, value in settings.items()}
         environment |= {"LD_LIBRARY_PATH": str(Path(LIBRARY).parent), "BITLATHE_STAND_IN_LOG": log.name}
-        result = run("timeout", "--signal=KILL", 900, BITLATHE, *words, status=status, environment=environment)
+        result = run(
+            "timeout", "--signal=KILL", 900, BITLATHE, *words, status=status, environment=environment
+        )
         lines = [line.split() for line in log]
     assert [" ".join(words) for words in lines if words[0] in ("fault", "leak")] == [], settings
     return Outcome(result.returncode, result.stdout, result.stderr, lines)

@@ -53,7 +53,9 @@ def test_selftest_exits_2_on_a_difference():
 
 
 def test_bench_prints_a_speed_for_each_type():
-    table = rows(run(BITLATHE, "bench", "--device", "cpu", "--type", "Q4_K", "--type", "F16", "--threads", 1).stdout)
+    table = rows(
+        run(BITLATHE, "bench", "--device", "cpu", "--type", "Q4_K", "--type", "F16", "--threads", 1).stdout
+    )
     assert [row[1] for row in table[3:]] == ["Q4_K", "F16"]
     assert all(float(row[2]) > 0 for row in table[3:])
 
@@ -65,7 +67,9 @@ def test_bench_shows_no_speed_for_the_stand_in():
     assert "say nothing about a GPU" in outcome.stderr
 
 
-@pytest.mark.parametrize("device", ["gpu", "cuda:", "cuda:0,", "cuda:0,0", "cuda:-1", "cuda:0x", "cpu:neon", ""])
+@pytest.mark.parametrize(
+    "device", ["gpu", "cuda:", "cuda:0,", "cuda:0,0", "cuda:-1", "cuda:0x", "cpu:neon", ""]
+)
 def test_an_unknown_device_is_refused(device):
     assert "error: " in run(BITLATHE, "selftest", "--device", device, status=1).stderr
 

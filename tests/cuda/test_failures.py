@@ -19,7 +19,9 @@ def write_model(rows=3, mix="Q8_0", weights=None, with_vector=True):
     """One matrix to encode and one vector to copy, and the CPU's result."""
     model = make_model(Layout(layers=1))
     model.tensors = {"blk.0.attn_norm.weight": Tensor.of(random_weights((256,)))} if with_vector else {}
-    model.tensors["blk.0.ffn_up.weight"] = Tensor.of(random_weights((256, rows)) if weights is None else weights)
+    model.tensors["blk.0.ffn_up.weight"] = Tensor.of(
+        random_weights((256, rows)) if weights is None else weights
+    )
     model.write("model.gguf")
     imatrix_file(make_importance(model)).write("imatrix.gguf")
     if weights is None:
@@ -29,7 +31,9 @@ def write_model(rows=3, mix="Q8_0", weights=None, with_vector=True):
 def attempt(device, *flags, mix="Q8_0", status=None, **settings):
     """Asserts one of the two good endings."""
     before = snapshot()
-    outcome = on_stand_in("quantize", "--device", device, *flags, *WORDS, "out.gguf", mix, status=status, **settings)
+    outcome = on_stand_in(
+        "quantize", "--device", device, *flags, *WORDS, "out.gguf", mix, status=status, **settings
+    )
     if outcome.status == 0:
         assert_same_file("out.gguf", "expected.gguf")
         Path("out.gguf").unlink()
@@ -97,13 +101,18 @@ def test_no_driver():
     refused = run(BITLATHE, "quantize", "--device", "cuda", *words, status=1, environment=environment)
     assert "error: cuda: no NVIDIA driver is installed" in refused.stderr
     assert not Path("out.gguf").exists()
-    assert "instead of cuda: no NVIDIA driver" in run(BITLATHE, "quantize", *words, environment=environment).stderr
+    assert (
+        "instead of cuda: no NVIDIA driver"
+        in run(BITLATHE, "quantize", *words, environment=environment).stderr
+    )
     assert_same_file("out.gguf", "expected.gguf")
 
 
 def test_a_gpu_that_does_not_exist():
     write_model()
-    assert "cuda:2: there is no such GPU; the driver found 2" in attempt("cuda:0,2", status=1, devices=2).stderr
+    assert (
+        "cuda:2: there is no such GPU; the driver found 2" in attempt("cuda:0,2", status=1, devices=2).stderr
+    )
 
 
 @pytest.mark.parametrize("settings", [{"memory": 1 << 20}, {"fail": "cuMemAlloc:1"}], ids=str)

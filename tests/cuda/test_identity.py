@@ -33,7 +33,9 @@ def test_the_file_is_the_references_and_the_report_is_the_cpus(mix, flags, devic
     llama_quantize("model.gguf", "other.gguf", "Q4_K_S")
     common = [*flags, "--reference", "other.gguf", "model.gguf"]
     quantize("--report", "cpu.json", *common, "cpu.gguf", mix)
-    outcome = on_stand_in("quantize", "--device", device, "--report", "gpu.json", *common, "gpu.gguf", mix, devices=2)
+    outcome = on_stand_in(
+        "quantize", "--device", device, "--report", "gpu.json", *common, "gpu.gguf", mix, devices=2
+    )
 
     assert_same_file("gpu.gguf", "theirs.gguf")
     assert tensors_of("gpu.json") == tensors_of("cpu.json")

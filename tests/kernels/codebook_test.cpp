@@ -21,7 +21,8 @@ std::vector<std::int32_t> points_of(const CodebookView& view, std::int32_t entry
 }
 
 TEST(Codebook, ListsNeighboursByDistanceThenNumberAndPrunesThoseBehindOthers) {
-    // Points in a plane, written as 0xYX. From the cell (2, 2) they lie at squared distances 8, 4, 1, 2, 1, 2.
+    // Points in a plane, written as 0xYX. From the cell (2, 2) they lie at squared distances 8, 4, 1, 2,
+    // 1, 2.
     const std::vector<std::int32_t> points{0x00, 0x24, 0x32, 0x33, 0x23, 0x11};
     const Codebook codebook{points, 2, 5, 3};
     const CodebookView view = codebook.view();

@@ -14,7 +14,9 @@ namespace bitlathe::testing {
 /// A test that runs once for each type, under the type's name.
 class EachType : public ::testing::TestWithParam<Type> {
 public:
-    static std::string name(const ::testing::TestParamInfo<Type>& test) { return std::string{info(test.param).name}; }
+    static std::string name(const ::testing::TestParamInfo<Type>& test) {
+        return std::string{info(test.param).name};
+    }
 };
 
 /// A test that runs once for each instruction set, and is skipped on those that the processor lacks.
@@ -52,8 +54,9 @@ inline std::vector<ImportanceKind> importance_kinds(Type type) {
 }
 
 /// The buffer starts dirty, and is exactly as long as it must be.
-inline Bytes encode(const cpu::Kernels& kernels, Type type, std::span<const float> weights, std::size_t row_length,
-                    std::span<const float> importance = {}, Faults* faults = nullptr) {
+inline Bytes encode(const cpu::Kernels& kernels, Type type, std::span<const float> weights,
+                    std::size_t row_length, std::span<const float> importance = {},
+                    Faults* faults = nullptr) {
     Bytes blocks(info(type).bytes(weights.size()), std::byte{0xa5});
     const Faults found = kernels.encode(type, weights, row_length, importance, blocks);
     if (faults != nullptr) {
@@ -71,8 +74,9 @@ inline std::vector<float> decode(const cpu::Kernels& kernels, Type type, std::sp
 /// For comparing floats exactly. Which of two NaNs an operation passes on is up to the compiler.
 inline std::vector<std::uint32_t> bits_of(std::span<const float> values) {
     std::vector<std::uint32_t> bits(values.size());
-    std::ranges::transform(values, bits.begin(),
-                           [](float value) { return std::bit_cast<std::uint32_t>(std::isnan(value) ? NAN : value); });
+    std::ranges::transform(values, bits.begin(), [](float value) {
+        return std::bit_cast<std::uint32_t>(std::isnan(value) ? NAN : value);
+    });
     return bits;
 }
 

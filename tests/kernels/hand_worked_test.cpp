@@ -31,7 +31,8 @@ protected:
 TEST_P(HandWorked, Q8_0RoundsHalvesAwayFromZero) {
     // The scale is 63.5 / 127 = 0.5, or 0x3800.
     expect_block(Type::Q8_0, padded({-63.5F, 0.25F, -0.25F, 1.25F, 0.24999999F, 10}, 32),
-                 bytes({0x00, 0x38, 0x81, 1, 0xff, 3, 0, 20}, 34), padded({-63.5F, 0.5F, -0.5F, 1.5F, 0, 10}, 32));
+                 bytes({0x00, 0x38, 0x81, 1, 0xff, 3, 0, 20}, 34),
+                 padded({-63.5F, 0.5F, -0.5F, 1.5F, 0, 10}, 32));
 }
 
 TEST_P(HandWorked, Mxfp4TakesTheSmallerOfTwoNearestLevels) {
@@ -53,22 +54,24 @@ TEST_P(HandWorked, Mxfp4AtTheEndsOfItsExponents) {
 }
 
 TEST_P(HandWorked, Q1_0KeepsSignsAndTheMeanMagnitude) {
-    // The magnitudes add up to 4 + 4 + 124 * 2 = 256, so the scale is 2, or 0x4000. Both zeros count as positive.
+    // The magnitudes add up to 4 + 4 + 124 * 2 = 256, so the scale is 2, or 0x4000. Both zeros count as
+    // positive.
     expect_block(Type::Q1_0, padded({4, -4, 0.0F, -0.0F}, 128, -2), bytes({0x00, 0x40, 0b1101}, 18),
                  padded({2, -2, 2, 2}, 128, -2));
 }
 
 TEST_P(HandWorked, Q2_0RoundsToThreeLevels) {
     // The scale is 4, or 0x4400. The codes are 0, 2, 0, 1 and then 2, 1, 1, 1.
-    expect_block(Type::Q2_0, padded({-4, 2, -2, 1.99F, 3}, 64), bytes({0x00, 0x44, 0b01001000, 0b01010110}, 18, 0x55),
-                 padded({-4, 4, -4, 0, 4}, 64));
+    expect_block(Type::Q2_0, padded({-4, 2, -2, 1.99F, 3}, 64),
+                 bytes({0x00, 0x44, 0b01001000, 0b01010110}, 18, 0x55), padded({-4, 4, -4, 0, 4}, 64));
     // The encoder never makes code 3.
     EXPECT_EQ(decode(kernels(), Type::Q2_0, bytes({0x00, 0x44}, 18, 0xff)), padded({}, 64, 8));
 }
 
 TEST_P(HandWorked, Q2_0UsesTheScaleBeforeRounding) {
     // 1.0004 is stored as 1. Half of that would round up, but 0.5 / 1.0004 does not.
-    expect_block(Type::Q2_0, padded({1.0004F, 0.5F}, 64), bytes({0x00, 0x3c, 0b01010110}, 18, 0x55), padded({1}, 64));
+    expect_block(Type::Q2_0, padded({1.0004F, 0.5F}, 64), bytes({0x00, 0x3c, 0b01010110}, 18, 0x55),
+                 padded({1}, 64));
 }
 
 TEST_P(HandWorked, ErrorSumsOfTwoRows) {

@@ -41,8 +41,8 @@ TEST_P(Identity, Encodes) {
     std::uint64_t seed = 0;
     for (const ImportanceKind importance : importance_kinds(GetParam())) {
         for (const RowKind kind : all_row_kinds) {
-            SCOPED_TRACE(::testing::Message() << "kind of row " << static_cast<int>(kind) << ", of importance "
-                                              << static_cast<int>(importance));
+            SCOPED_TRACE(::testing::Message() << "kind of row " << static_cast<int>(kind)
+                                              << ", of importance " << static_cast<int>(importance));
             ++seed;
             const std::size_t repaired = expect_identical(sample_rows(kind, 11, 768, seed), 768,
                                                           sample_importance(importance, 768, seed));
@@ -70,7 +70,8 @@ TEST_P(Identity, DecodesArbitraryBytes) {
     std::vector<float> theirs(509 * 256);
     Reference::find()->decode(GetParam(), blocks, theirs);
     for (const cpu::Kernels& kernels : supported_kernels()) {
-        EXPECT_TRUE(bits_of(decode(kernels, GetParam(), blocks)) == bits_of(theirs)) << cpu::name(kernels.isa());
+        EXPECT_TRUE(bits_of(decode(kernels, GetParam(), blocks)) == bits_of(theirs))
+            << cpu::name(kernels.isa());
     }
 }
 
@@ -91,7 +92,8 @@ TEST_P(ScaleByte, ChangesAtTheSameFloats) {
     for (int exponent = -149; exponent <= 124; ++exponent) {
         for (const float mantissa : {1.0F, 1.0625F, 1.9375F}) {
             float peak = std::nextafter(std::ldexp(factor * mantissa, exponent), INFINITY);
-            for (int below = 0; below < (mantissa == 1 ? 96 : 4); ++below, peak = std::nextafter(peak, 0.0F)) {
+            for (int below = 0; below < (mantissa == 1 ? 96 : 4);
+                 ++below, peak = std::nextafter(peak, 0.0F)) {
                 weights.resize(weights.size() + 64, peak / 3);
                 weights.back() = -peak;
             }
@@ -113,7 +115,8 @@ TEST_P(ShortFloat, RoundsLikeTheReferenceAroundEveryValue) {
     }
     const Bytes theirs = reference_encode(weights, weights.size(), {});
     for (const cpu::Kernels& kernels : supported_kernels()) {
-        EXPECT_TRUE(encode(kernels, GetParam(), weights, weights.size()) == theirs) << cpu::name(kernels.isa());
+        EXPECT_TRUE(encode(kernels, GetParam(), weights, weights.size()) == theirs)
+            << cpu::name(kernels.isa());
     }
 }
 

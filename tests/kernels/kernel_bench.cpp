@@ -30,7 +30,8 @@ public:
         for (const Run& run : runs) {
             if (run.run_type == Run::RT_Iteration) {
                 double& best = speeds_[run.run_name.function_name];
-                best = std::max(best, static_cast<double>(run.iterations) * rows * row_length / run.real_accumulated_time);
+                best = std::max(best, static_cast<double>(run.iterations) * rows * row_length /
+                                          run.real_accumulated_time);
             }
         }
     }
@@ -48,15 +49,19 @@ private:
 template <class Work>
 void add(std::string_view subject, std::string_view by, Work work) {
     const std::string name = fmt::format("{}/{}", subject, by);
-    benchmark::RegisterBenchmark(name.c_str(), [work, warm = false](benchmark::State& state) mutable {
-        // The first call builds any tables.
-        if (!std::exchange(warm, true)) {
-            work();
-        }
-        while (state.KeepRunning()) {
-            work();
-        }
-    })->MinTime(0.03)->Repetitions(repetitions)->UseRealTime();
+    benchmark::RegisterBenchmark(name.c_str(),
+                                 [work, warm = false](benchmark::State& state) mutable {
+                                     // The first call builds any tables.
+                                     if (!std::exchange(warm, true)) {
+                                         work();
+                                     }
+                                     while (state.KeepRunning()) {
+                                         work();
+                                     }
+                                 })
+        ->MinTime(0.03)
+        ->Repetitions(repetitions)
+        ->UseRealTime();
 }
 
 struct Targets {
@@ -79,11 +84,13 @@ void print_table(const BestSpeeds& speeds) {
     fmt::print("Millions of weights a second on one thread, with importance, best of {}\n\n", repetitions);
     fmt::print("{:8} {:>8} {:>8} {:>7} {:>8} {:>7}\n", "type", peer, "avx512", "ratio", "avx2", "ratio");
     for (const TypeInfo& type : all_types) {
-        if (type.is_quantized() && !std::isnan(std::fmax(speeds.of(type.name, "avx2"), speeds.of(type.name, "avx512")))) {
+        if (type.is_quantized() &&
+            !std::isnan(std::fmax(speeds.of(type.name, "avx2"), speeds.of(type.name, "avx512")))) {
             fmt::print("{:8} {:>8}", type.name, figure(speeds.of(type.name, peer) / 1e6));
             for (const Targets& target : targets) {
                 const double speed = speeds.of(type.name, cpu::name(target.isa));
-                fmt::print(" {:>8} {:>7}", figure(speed / 1e6), figure(speed / speeds.of(type.name, peer), "x"));
+                fmt::print(" {:>8} {:>7}", figure(speed / 1e6),
+                           figure(speed / speeds.of(type.name, peer), "x"));
             }
             fmt::print("\n");
         }
@@ -112,7 +119,8 @@ void print_verdicts(const BestSpeeds& speeds, const Targets& target) {
         }
     };
     fmt::print("\n");
-    verdict(fmt::format("geometric mean of {} searching types", count), std::exp(log_sum / count), target.mean);
+    verdict(fmt::format("geometric mean of {} searching types", count), std::exp(log_sum / count),
+            target.mean);
     verdict("slowest searching type", worst_searching, target.searching);
     verdict("slowest direct type", worst_direct, target.direct);
     const double cost = speeds.of("unmeasured", isa) / speeds.of("measured", isa) - 1;

@@ -38,14 +38,16 @@ TEST_P(Property, MatchesTheStoredChecksum) {
         const auto encoder = [&](const auto& weights, std::size_t length, const auto& importance) {
             return encode(kernels, GetParam(), weights, length, importance);
         };
-        EXPECT_EQ(checksum_of(GetParam(), encoder), stored_checksums().at(GetParam())) << cpu::name(kernels.isa());
+        EXPECT_EQ(checksum_of(GetParam(), encoder), stored_checksums().at(GetParam()))
+            << cpu::name(kernels.isa());
     }
 }
 
 TEST_P(Property, TinyWeightsAreNoFault) {
     for (const ImportanceKind kind : importance_kinds(GetParam())) {
-        EXPECT_EQ(faults_of(sample_rows(RowKind::tiny, 65, row_length, 2), sample_importance(kind, row_length, 2)),
-                  Faults{});
+        EXPECT_EQ(
+            faults_of(sample_rows(RowKind::tiny, 65, row_length, 2), sample_importance(kind, row_length, 2)),
+            Faults{});
     }
 }
 

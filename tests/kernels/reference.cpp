@@ -33,19 +33,22 @@ bool is_finite_block(const Reference& reference, Type type, std::span<const std:
     std::vector<float> weights(info(type).block_weights);
     reference.decode(type, block, weights);
     const bool exponent_is_nan = type == Type::MXFP4 && block[0] == std::byte{0xff};
-    return !exponent_is_nan && std::ranges::all_of(weights, [](float weight) { return std::isfinite(weight); });
+    return !exponent_is_nan &&
+           std::ranges::all_of(weights, [](float weight) { return std::isfinite(weight); });
 }
 
 } // namespace
 
 const Reference* Reference::find() {
-    static const Reference reference{dlopen(BITLATHE_TOOLS "/llama/lib/libggml-base.so", RTLD_NOW | RTLD_LOCAL)};
+    static const Reference reference{
+        dlopen(BITLATHE_TOOLS "/llama/lib/libggml-base.so", RTLD_NOW | RTLD_LOCAL)};
     return reference.library_ != nullptr ? &reference : nullptr;
 }
 
 void Reference::encode(Type type, std::span<const float> weights, std::size_t row_length,
                        std::span<const float> importance, std::span<std::byte> blocks) const {
-    using Quantize = std::size_t(int, const float*, void*, std::int64_t, std::int64_t, std::int64_t, const float*);
+    using Quantize =
+        std::size_t(int, const float*, void*, std::int64_t, std::int64_t, std::int64_t, const float*);
     symbol<Quantize>(library_, "ggml_quantize_chunk")(
         static_cast<int>(type), weights.data(), blocks.data(), 0,
         static_cast<std::int64_t>(weights.size() / row_length), static_cast<std::int64_t>(row_length),
@@ -80,7 +83,8 @@ Agreement compare_blocks(const Reference& reference, Type type, std::span<const 
         const auto their_block = theirs.subspan(index * size, size);
         if (std::memcmp(our_block.data(), their_block.data(), size) == 0) {
             ++agreement.identical;
-        } else if (!is_finite_block(reference, type, their_block) && is_finite_block(reference, type, our_block)) {
+        } else if (!is_finite_block(reference, type, their_block) &&
+                   is_finite_block(reference, type, our_block)) {
             ++agreement.repaired;
         } else {
             agreement.different.push_back(index);

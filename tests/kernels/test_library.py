@@ -29,7 +29,9 @@ def package_can(convert, kind, sample):
 
 DECODABLE = [k for k in Type if package_can(quants.dequantize, k, np.zeros(GGML_QUANT_SIZES[k][1], np.uint8))]
 ENCODABLE = [k for k in Type if package_can(quants.quantize, k, np.ones(256, np.float32))]
-BLOCK_TYPES = "q4_0 q4_1 q5_0 q5_1 q8_0 q2_K q3_K q4_K q5_K q6_K iq1_s iq1_m iq2_xxs iq2_xs iq2_s iq3_xxs iq3_s"
+BLOCK_TYPES = (
+    "q4_0 q4_1 q5_0 q5_1 q8_0 q2_K q3_K q4_K q5_K q6_K iq1_s iq1_m iq2_xxs iq2_xs iq2_s iq3_xxs iq3_s"
+)
 BLOCK_TYPES += " iq4_nl iq4_xs tq1_0 tq2_0 mxfp4 nvfp4 q1_0 q2_0"
 
 
@@ -53,7 +55,9 @@ def encode(library, kind, weights, importance=None):
     rows, columns = weights.shape
     blocks = np.full((rows, library.ggml_row_size(kind, columns)), 0xA5, np.uint8)
     address = None if importance is None else importance.ctypes.data
-    written = library.ggml_quantize_chunk(kind, weights.ctypes.data, blocks.ctypes.data, 0, rows, columns, address)
+    written = library.ggml_quantize_chunk(
+        kind, weights.ctypes.data, blocks.ctypes.data, 0, rows, columns, address
+    )
     assert written == blocks.size > 0
     return blocks
 
@@ -87,7 +91,9 @@ def test_decoders_agree_with_the_package(library, kind):
         with np.errstate(all="ignore"):
             expected = quants.dequantize(blocks, kind)
         ours = convert(decoder, blocks, np.empty_like(expected), expected.size)
-        assert np.all((ours.view(np.uint32) == expected.view(np.uint32)) | np.isnan(ours) & np.isnan(expected))
+        assert np.all(
+            (ours.view(np.uint32) == expected.view(np.uint32)) | np.isnan(ours) & np.isnan(expected)
+        )
 
 
 def test_q2_0_follows_its_definition(library):
@@ -114,7 +120,9 @@ def test_start_moves_both_source_and_blocks(library):
     weights = sample_weights()[:5]
     expected = encode(library, Type.Q4_K, weights)
     blocks = np.zeros_like(expected)
-    written = library.ggml_quantize_chunk(Type.Q4_K, weights.ctypes.data, blocks.ctypes.data, 3 * 768, 1, 768, None)
+    written = library.ggml_quantize_chunk(
+        Type.Q4_K, weights.ctypes.data, blocks.ctypes.data, 3 * 768, 1, 768, None
+    )
     assert written == 3 * 144
     assert np.array_equal(blocks[3], expected[3])
     assert not blocks[[0, 1, 2, 4]].any()
@@ -160,19 +168,37 @@ def test_sizes_and_requirements(library):
 def test_nothing_else_is_exported():
     expected = {f"dequantize_row_{name}" for name in BLOCK_TYPES.split()}
     expected |= {f"ggml_quantize_{name}" for name in ("chunk", "requires_imatrix", "init", "free")}
-    expected |= {f"ggml_{name}_row" for name in ("fp16_to_fp32", "fp32_to_fp16", "bf16_to_fp32", "fp32_to_bf16")}
+    expected |= {
+        f"ggml_{name}_row" for name in ("fp16_to_fp32", "fp32_to_fp16", "bf16_to_fp32", "fp32_to_bf16")
+    }
     expected |= {"ggml_row_size", "ggml_init", "ggml_free"}
-    assert set(run("nm", "--dynamic", "--defined-only", "--format=just-symbols", LIBRARY).stdout.split()) == expected
+    assert (
+        set(run("nm", "--dynamic", "--defined-only", "--format=just-symbols", LIBRARY).stdout.split())
+        == expected
+    )
 
 
 def test_the_example_in_the_manual_builds_as_c_and_runs():
     example = re.search(r"```c\n(.*?)```", (ROOT / "docs/c-library.md").read_text(), re.S)
     Path("example.c").write_text(example[1])
     link = [f"-L{LIBRARY.parent}", f"-Wl,-rpath,{LIBRARY.parent}", "-lbitlathe-ggml"]
-    run("cc", "-std=c11", "-Wall", "-Wpedantic", "-Werror", f"-I{HEADER.parent}", "example.c", "-o", "example", *link)
+    run(
+        "cc",
+        "-std=c11",
+        "-Wall",
+        "-Wpedantic",
+        "-Werror",
+        f"-I{HEADER.parent}",
+        "example.c",
+        "-o",
+        "example",
+        *link,
+    )
     assert run("./example").stdout == "272 bytes, and 127 came back as 127\n"
 
 
 @pytest.mark.parametrize("name", generate_grids.GRIDS)
 def test_the_grids_are_the_packages(name):
-    assert (ROOT / f"kernels/codebooks/grids/{name.lower()}.inc").read_text() == generate_grids.grid_text(name)
+    assert (ROOT / f"kernels/codebooks/grids/{name.lower()}.inc").read_text() == generate_grids.grid_text(
+        name
+    )

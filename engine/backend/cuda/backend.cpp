@@ -65,8 +65,8 @@ std::vector<DeviceStatus> list_gpus() try {
         try {
             const cuda::GpuInfo gpu = cuda::describe_gpu(ordinal);
             gpus.push_back({gpu.name, true,
-                            fmt::format("{}, compute capability {}.{}, {:.1f} GiB", gpu.model, gpu.major, gpu.minor,
-                                        static_cast<double>(gpu.memory) / (1 << 30))});
+                            fmt::format("{}, compute capability {}.{}, {:.1f} GiB", gpu.model, gpu.major,
+                                        gpu.minor, static_cast<double>(gpu.memory) / (1 << 30))});
         } catch (const DeviceError& error) {
             gpus.push_back(unavailable(fmt::format("cuda:{}", ordinal), error));
         }

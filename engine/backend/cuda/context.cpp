@@ -26,8 +26,8 @@ GpuInfo describe_gpu(int ordinal) {
     ask(api.cuDeviceGetAttribute(&gpu.minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, gpu.handle));
     ask(api.cuDeviceTotalMem(&gpu.memory, gpu.handle));
     if (std::pair{gpu.major, gpu.minor} < std::pair{7, 5}) {
-        throw DeviceError{fmt::format("{}: {} has compute capability {}.{}, and the kernels need 7.5", gpu.name,
-                                      gpu.model, gpu.major, gpu.minor)};
+        throw DeviceError{fmt::format("{}: {} has compute capability {}.{}, and the kernels need 7.5",
+                                      gpu.name, gpu.model, gpu.major, gpu.minor)};
     }
     return gpu;
 }
@@ -59,7 +59,9 @@ DeviceMemory allocate(const Context& context, std::size_t bytes) {
 }
 
 Stream::Stream(const Context& context)
-    : context_{context}, started_{make_event(CU_EVENT_DEFAULT)}, stopped_{make_event(CU_EVENT_DEFAULT)},
+    : context_{context},
+      started_{make_event(CU_EVENT_DEFAULT)},
+      stopped_{make_event(CU_EVENT_DEFAULT)},
       finished_{make_event(CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING)} {
     CUstream stream = nullptr;
     context_.check(driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "create a stream");
@@ -68,13 +70,15 @@ Stream::Stream(const Context& context)
 
 void Stream::upload(CUdeviceptr to, std::span<const std::byte> from) {
     if (!from.empty()) {
-        context_.check(driver().cuMemcpyHtoDAsync(to, from.data(), from.size(), stream_.get()), "copy to the GPU");
+        context_.check(driver().cuMemcpyHtoDAsync(to, from.data(), from.size(), stream_.get()),
+                       "copy to the GPU");
     }
 }
 
 void Stream::download(std::span<std::byte> to, CUdeviceptr from) {
     if (!to.empty()) {
-        context_.check(driver().cuMemcpyDtoHAsync(to.data(), from, to.size(), stream_.get()), "copy from the GPU");
+        context_.check(driver().cuMemcpyDtoHAsync(to.data(), from, to.size(), stream_.get()),
+                       "copy from the GPU");
     }
 }
 
@@ -107,7 +111,8 @@ void Stream::stop_timing() {
 
 double Stream::timed_seconds() const {
     float milliseconds = 0;
-    context_.check(driver().cuEventElapsedTime(&milliseconds, started_.get(), stopped_.get()), "time a kernel");
+    context_.check(driver().cuEventElapsedTime(&milliseconds, started_.get(), stopped_.get()),
+                   "time a kernel");
     return milliseconds / 1e3;
 }
 

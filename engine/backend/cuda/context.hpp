@@ -34,7 +34,8 @@ public:
     [[nodiscard]] const GpuInfo& gpu() const { return gpu_; }
 
     void make_current() const;
-    /// For destructors, which have nobody to tell: they run when the results are in or an error is on its way.
+    /// For destructors, which have nobody to tell: they run when the results are in or an error is on its
+    /// way.
     [[nodiscard]] bool try_to_make_current() const noexcept;
 
     void check(CUresult result, std::string_view action) const { cuda::check(result, gpu_.name, action); }
@@ -50,7 +51,8 @@ class Owned {
 public:
     Owned() = default;
     Owned(const Context& context, Handle handle) : context_{&context}, handle_{handle} {}
-    Owned(Owned&& other) noexcept : context_{std::exchange(other.context_, nullptr)}, handle_{other.handle_} {}
+    Owned(Owned&& other) noexcept
+        : context_{std::exchange(other.context_, nullptr)}, handle_{other.handle_} {}
     Owned& operator=(Owned&& other) noexcept {
         std::swap(context_, other.context_);
         std::swap(handle_, other.handle_);

@@ -12,7 +12,8 @@ std::string version_text(int version) {
 }
 
 std::string too_old() {
-    return fmt::format("the NVIDIA driver is too old for kernels built with CUDA {}", version_text(CUDA_VERSION));
+    return fmt::format("the NVIDIA driver is too old for kernels built with CUDA {}",
+                       version_text(CUDA_VERSION));
 }
 
 std::string cause_of(CUresult result) {
@@ -49,11 +50,11 @@ void check_with(const Driver& api, CUresult result, std::string_view device, std
     }
     const char* name = nullptr;
     const char* text = nullptr;
-    const bool known =
-        api.cuGetErrorName(result, &name) == CUDA_SUCCESS && api.cuGetErrorString(result, &text) == CUDA_SUCCESS;
-    const std::string message =
-        fmt::format("{}: {}: could not {} ({})", device, cause_of(result), action,
-                    known ? fmt::format("{}, {}", name, text) : fmt::format("error {}", static_cast<int>(result)));
+    const bool known = api.cuGetErrorName(result, &name) == CUDA_SUCCESS &&
+                       api.cuGetErrorString(result, &text) == CUDA_SUCCESS;
+    const std::string message = fmt::format("{}: {}: could not {} ({})", device, cause_of(result), action,
+                                            known ? fmt::format("{}, {}", name, text)
+                                                  : fmt::format("error {}", static_cast<int>(result)));
     if (result == CUDA_ERROR_OUT_OF_MEMORY) {
         throw OutOfMemory{message};
     }

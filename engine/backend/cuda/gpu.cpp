@@ -38,7 +38,8 @@ Kernel Gpu::kernel(std::string_view module, const std::string& name) {
     }
     CUfunction function = nullptr;
     int threads = 0;
-    context_.check(api.cuModuleGetFunction(&function, modules_.at(module).get(), name.c_str()), "load " + name);
+    context_.check(api.cuModuleGetFunction(&function, modules_.at(module).get(), name.c_str()),
+                   "load " + name);
     context_.check(api.cuFuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function),
                    "inspect " + name);
     return kernels_[name] = {function, static_cast<unsigned>(threads)};

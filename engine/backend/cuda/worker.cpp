@@ -13,21 +13,28 @@ namespace {
 /// Where a chunk's buffers lie in one piece of device memory.
 struct Buffers {
     CUdeviceptr end;
-    CUdeviceptr faults, importance, source, weights, mean_squares, encoded, errors, reference, reference_errors,
-        decoded;
+    CUdeviceptr faults, importance, source, weights, mean_squares, encoded, errors, reference,
+        reference_errors, decoded;
 
     Buffers(const Chunk& chunk, CUdeviceptr start)
-        : end{start}, faults{take(sizeof(Faults))}, importance{take(chunk.importance.size_bytes())},
-          source{take(chunk.source.size())}, weights{take(float_bytes(chunk))},
-          mean_squares{take(chunk.rows * sizeof(float))}, encoded{take(chunk.encoded.size())},
-          errors{take(chunk.errors.size_bytes())}, reference{take(chunk.reference.size())},
+        : end{start},
+          faults{take(sizeof(Faults))},
+          importance{take(chunk.importance.size_bytes())},
+          source{take(chunk.source.size())},
+          weights{take(float_bytes(chunk))},
+          mean_squares{take(chunk.rows * sizeof(float))},
+          encoded{take(chunk.encoded.size())},
+          errors{take(chunk.errors.size_bytes())},
+          reference{take(chunk.reference.size())},
           reference_errors{take(chunk.reference_errors.size_bytes())},
           decoded{take(chunk.errors.empty() && chunk.reference_errors.empty() ? 0 : float_bytes(chunk))} {}
 
     static std::size_t bytes_for(const Chunk& chunk) { return Buffers{chunk, 0}.end; }
 
 private:
-    static std::size_t float_bytes(const Chunk& chunk) { return chunk.rows * chunk.row_length * sizeof(float); }
+    static std::size_t float_bytes(const Chunk& chunk) {
+        return chunk.rows * chunk.row_length * sizeof(float);
+    }
 
     CUdeviceptr take(std::size_t bytes) {
         constexpr std::size_t alignment = 256;
@@ -61,8 +68,11 @@ private:
 class GpuWorker final : public Worker {
 public:
     GpuWorker(Gpu& gpu, std::size_t index, std::size_t staging_bytes, std::size_t memory_share)
-        : gpu_{gpu}, staging_{gpu.context(), staging_bytes + sizeof(Faults)}, memory_limit_{memory_share},
-          stream_{gpu.context()}, spot_check_{index + 1} {}
+        : gpu_{gpu},
+          staging_{gpu.context(), staging_bytes + sizeof(Faults)},
+          memory_limit_{memory_share},
+          stream_{gpu.context()},
+          spot_check_{index + 1} {}
 
     std::span<std::byte> staging() override {
         return staging_.bytes().first(staging_.bytes().size() - sizeof(Faults));
@@ -124,7 +134,8 @@ private:
         decode(chunk, chunk.source_type, at.source, at.weights);
 
         if (chunk.encoded.empty()) {
-            const CheckJob job{as_pointer<float>(at.weights), weights_of(chunk), as_pointer<Faults>(at.faults)};
+            const CheckJob job{as_pointer<float>(at.weights), weights_of(chunk),
+                               as_pointer<Faults>(at.faults)};
             stream_.launch(gpu_.row_kernel("check"), &job, job.count, tile_weights);
         } else {
             encode(chunk, at, codebook);
@@ -146,9 +157,11 @@ private:
         stream_.wait();
         if (measures || measures_reference) {
             // A copy to pageable memory holds up its caller, so these come after the sleep.
-            stream_.download(std::as_writable_bytes(chunk.errors.first(measures ? chunk.rows : 0)), at.errors);
-            stream_.download(std::as_writable_bytes(chunk.reference_errors.first(measures_reference ? chunk.rows : 0)),
-                             at.reference_errors);
+            stream_.download(std::as_writable_bytes(chunk.errors.first(measures ? chunk.rows : 0)),
+                             at.errors);
+            stream_.download(
+                std::as_writable_bytes(chunk.reference_errors.first(measures_reference ? chunk.rows : 0)),
+                at.reference_errors);
             stream_.wait();
         }
         encoder_seconds_ += chunk.encoded.empty() ? 0 : stream_.timed_seconds();
@@ -182,7 +195,8 @@ private:
         const Kernel encoder = gpu_.encoder(chunk.target_type);
         stream_.start_timing();
         if (job.importance != nullptr && needs_row_mean_squares(chunk.target_type)) {
-            const MeanSquareJob rows{job.weights, as_pointer<float>(at.mean_squares), chunk.rows, chunk.row_length};
+            const MeanSquareJob rows{job.weights, as_pointer<float>(at.mean_squares), chunk.rows,
+                                     chunk.row_length};
             stream_.launch(gpu_.row_kernel("mean_squares"), &rows, chunk.rows, rows_per_thread_block);
         }
         stream_.launch(encoder, &job, job.count, tile_weights);
