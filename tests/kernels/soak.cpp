@@ -1,58 +1,97 @@
 // kernel_soak BLOCKS [TYPE...]: compares at least BLOCKS blocks of each type with the reference library, over
-// every kind of row and importance, on every instruction set.
+// every kind of row and importance, on every available device.
 
+#include "engine/backend/backend.hpp"
 #include "engine/backend/samples.hpp"
-#include "kernels/cpu/kernels.hpp"
+#include "engine/os/process.hpp"
 #include "tests/kernels/reference.hpp"
 
 #include <fmt/format.h>
+
+#include <atomic>
+#include <future>
 
 using namespace bitlathe;
 using namespace bitlathe::testing;
 
 namespace {
 
-/// Prints a line for the type, and one for each of the first few differences.
-bool soak(const Reference& reference, Type type, std::size_t wanted_blocks) {
-    constexpr std::size_t rows = 61;
-    constexpr std::size_t row_length = 768;
-    const TypeInfo& format = info(type);
-    std::size_t blocks = 0;
-    std::size_t repaired = 0;
-    std::size_t different = 0;
-    for (std::uint64_t seed = 0; blocks < wanted_blocks; ++seed) {
-        const auto kind = static_cast<ImportanceKind>(seed % 3);
-        if (kind == ImportanceKind::none && format.importance == ImportanceUse::required) {
-            continue;
-        }
-        const std::vector<float> weights = sample_mixed_rows(rows, row_length, seed);
-        const std::vector<float> importance = sample_importance(kind, row_length, seed);
-        Bytes theirs(format.bytes(weights.size()));
-        reference.encode(type, weights, row_length, importance, theirs);
-        blocks += weights.size() / format.block_weights;
+using Backends = std::vector<std::unique_ptr<Backend>>;
 
-        for (const cpu::Isa isa : cpu::all_isas) {
-            // Scalar code is as slow as the reference, so it takes a share of the seeds.
-            if (!cpu::is_supported(isa) || (isa == cpu::Isa::scalar && seed % 16 > 2)) {
+class Soak {
+public:
+    Soak(const Reference& reference, const Backends& backends, Type type, std::size_t wanted_blocks)
+        : reference_{reference}, backends_{backends}, format_{info(type)}, wanted_blocks_{wanted_blocks} {}
+
+    /// Prints a line for the type, and one for each of the first few differences.
+    bool run() {
+        std::vector<std::future<void>> threads(os::processors());
+        std::ranges::generate(threads, [&] { return std::async(std::launch::async, [&] { take_seeds(); }); });
+        std::ranges::for_each(threads, &std::future<void>::get);
+        fmt::print("{:8} {} blocks, {} different, {} finite where the reference's are not\n", format_.name,
+                   blocks_.load(), different_.load(), repaired_.load());
+        std::fflush(stdout);
+        return different_ == 0;
+    }
+
+private:
+    static constexpr std::size_t rows = 61;
+    static constexpr std::size_t row_length = 768;
+
+    void take_seeds() {
+        std::vector<std::unique_ptr<Worker>> workers;
+        for (const std::unique_ptr<Backend>& backend : backends_) {
+            workers.push_back(backend->make_worker(0, 0));
+        }
+        while (blocks_ < wanted_blocks_) {
+            const std::uint64_t seed = next_seed_++;
+            const auto kind = static_cast<ImportanceKind>(seed % 3);
+            if (kind != ImportanceKind::none || format_.importance != ImportanceUse::required) {
+                blocks_ += rows * row_length / format_.block_weights;
+                compare(workers, seed, sample_importance(kind, row_length, seed));
+            }
+        }
+    }
+
+    void compare(std::span<const std::unique_ptr<Worker>> workers, std::uint64_t seed,
+                 std::span<const float> importance) {
+        const std::vector<float> weights = sample_mixed_rows(rows, row_length, seed);
+        Bytes theirs(format_.bytes(weights.size()));
+        reference_.encode(format_.type, weights, row_length, importance, theirs);
+
+        for (std::size_t device = 0; device < workers.size(); ++device) {
+            const std::string name = backends_[device]->name();
+            // Scalar code is as slow as the reference, so it takes only a share of the seeds.
+            if (device > 0 && name == "cpu:scalar" && seed % 24 > 2) {
                 continue;
             }
             Bytes ours(theirs.size());
-            cpu::Kernels{isa}.encode(type, weights, row_length, importance, ours);
-            const Agreement agreement = compare_blocks(reference, type, ours, theirs);
-            repaired += isa == cpu::best_isa() ? agreement.repaired : 0;
+            workers[device]->process({.rows = rows,
+                                      .row_length = row_length,
+                                      .source = std::as_bytes(std::span{weights}),
+                                      .importance = importance,
+                                      .target_type = format_.type,
+                                      .encoded = ours});
+            const Agreement agreement = compare_blocks(reference_, format_.type, ours, theirs);
+            repaired_ += device == 0 ? agreement.repaired : 0;
             for (const std::size_t block : agreement.different) {
-                if (++different <= 5) {
-                    fmt::print("  {} on {}: seed {}, row {}, block {}\n", format.name, cpu::name(isa), seed,
-                               block * format.block_weights / row_length, block);
+                if (++different_ <= 8) {
+                    fmt::print("  {} on {}: seed {}, row {}, block {}\n", format_.name, name, seed,
+                               block * format_.block_weights / row_length, block);
                 }
             }
         }
     }
-    fmt::print("{:8} {} blocks, {} different, {} finite where the reference's are not\n", format.name, blocks,
-               different, repaired);
-    std::fflush(stdout);
-    return different == 0;
-}
+
+    const Reference& reference_;
+    const Backends& backends_;
+    const TypeInfo& format_;
+    std::size_t wanted_blocks_;
+    std::atomic<std::uint64_t> next_seed_ = 0;
+    std::atomic<std::size_t> blocks_ = 0;
+    std::atomic<std::size_t> repaired_ = 0;
+    std::atomic<std::size_t> different_ = 0;
+};
 
 } // namespace
 
@@ -65,9 +104,18 @@ int main(int argc, char** argv) try {
     for (int i = 2; i < argc; ++i) {
         types.push_back(type_from_name(argv[i]).value());
     }
+    Backends backends;
+    for (const DeviceStatus& device : list_devices()) {
+        fmt::print("{}: {}{}\n", device.name, device.available ? "" : "skipped: ", device.detail);
+        if (device.available) {
+            backends.push_back(open_backend(device.name));
+        }
+    }
     bool identical = true;
     for (const Type type : types) {
-        identical = (!Reference::has(type) || soak(*reference, type, std::stoul(argv[1]))) && identical;
+        if (Reference::has(type)) {
+            identical = Soak{*reference, backends, type, std::stoul(argv[1])}.run() && identical;
+        }
     }
     return identical ? 0 : 2;
 } catch (const std::exception& error) {
