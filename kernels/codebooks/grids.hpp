@@ -64,6 +64,12 @@ BITLATHE_INLINE Float odd_value(Int point, int coordinate) {
 #ifdef BITLATHE_VECTORS
     alignas(64) static constexpr float odd[16] = {1, 3, 5, 7, 9, 11, 13, 15, 1, 3, 5, 7, 9, 11, 13, 15};
     return permute(hn::Load(float_tag, odd), point >> (4 * coordinate));
+#elif defined(__CUDACC__)
+    // Leaves the level where it is, in the mantissa of a float whose exponent makes it count double.
+    const int shift = 4 * (coordinate % 4);
+    const Int bits = (coordinate < 4 ? point : point >> 16) & (7 << shift);
+    const int base = 1 << (24 - shift);
+    return from_bits(bits | to_bits(static_cast<float>(base))) - static_cast<float>(base - 1);
 #else
     return exact_multiply_add(level_as_float(point, coordinate), 2.0F, 1.0F);
 #endif

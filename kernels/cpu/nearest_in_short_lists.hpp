@@ -8,7 +8,7 @@
 
 namespace bitlathe::BITLATHE_TARGET {
 
-template <class Grid, int n>
+template <int n>
 class NearestInShortLists {
 public:
     BITLATHE_INLINE NearestInShortLists(const CodebookView& codebook, const Floats<n>& x, const Floats<n>& w)
@@ -31,13 +31,11 @@ public:
         for (std::size_t first = 0; first < queue.size; first += lane_count) {
             const auto* slot_of = reinterpret_cast<const std::uint32_t*>(queue.slot_at + first);
             const Int slot = hn::Load(int_tag, queue.slot_at + first);
-            const Floats<4> x = load_four([&](int lane) { return x_[slot_of[lane]]; });
-            const Floats<4> w = load_four([&](int lane) { return w_[slot_of[lane]]; });
-            const Float own_scale = permute(scale, slot);
-            const Int point = nearest_listed<Grid>(
-                lists_, hn::Load(int_tag, queue.entry_at + first), [&](int i, Int candidate) {
-                    return weighted_miss(own_scale * odd_value(candidate, i), x[i], w[i]);
-                });
+            const Group<4, 2> group{.x = load_four([&](int lane) { return x_[slot_of[lane]]; }),
+                                    .w = load_four([&](int lane) { return w_[slot_of[lane]]; }),
+                                    .scale = permute(scale, slot),
+                                    .lowest = 1.0F};
+            const Int point = nearest_listed(lists_, hn::Load(int_tag, queue.entry_at + first), group).point;
             hn::ScatterIndex(point.vector, int_tag, point_of, slot.vector);
         }
         BITLATHE_FOR(group, groups) {

@@ -14,6 +14,16 @@ inline constexpr int threads_of = Tile<Format>::threads;
 template <FloatFormat Format>
 inline constexpr int threads_of<Format> = 256;
 
+template <class Format>
+concept SignedGridFormat = requires { Format::search; };
+
+/// The thread blocks that an SM must have room for, or 0 to leave that to ptxas. The largest searches keep
+/// 128 numbers in registers, and ptxas would rather spill some than go without a third thread block.
+template <class Format>
+inline constexpr int fewest_resident = 0;
+template <SignedGridFormat Format>
+inline constexpr int fewest_resident<Format> = Format::part_size == 32 ? 2 : 0;
+
 /// The weights of this thread block: a whole tile, except at the end of the job.
 struct TileSpan {
     std::uint64_t first;
@@ -27,7 +37,7 @@ struct TileSpan {
 template <class Format>
 BITLATHE_INLINE void encode_tile(EncodeJob job, TileSpan span) {
     __shared__ Tile<Format> tile;
-    if constexpr (requires { Format::search; }) {
+    if constexpr (SignedGridFormat<Format>) {
         // These searches look up a cell for every group in every trial.
         job.codebook.pruned_cells = share<Format::Grid::cells>(job.codebook.pruned_cells);
     }
@@ -118,7 +128,7 @@ BITLATHE_INLINE void decode_tile(const DecodeJob& job, TileSpan span) {
 
 #define BITLATHE_KERNELS(name)                                                                               \
     namespace bitlathe::BITLATHE_TARGET {                                                                    \
-    extern "C" __global__ void __launch_bounds__(threads_of<name>) encode_                                   \
+    extern "C" __global__ void __launch_bounds__(threads_of<name>, fewest_resident<name>) encode_            \
         ##name(EncodeJob job, std::uint64_t first) {                                                         \
         encode_tile<name>(job, {first, job.count});                                                          \
     }                                                                                                        \

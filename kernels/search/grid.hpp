@@ -9,16 +9,52 @@
 #ifdef BITLATHE_VECTORS
 #include "kernels/cpu/nearest_in_long_list.hpp"
 #include "kernels/cpu/nearest_in_short_lists.hpp"
+#elif defined(__CUDACC__)
+#include "kernels/cuda/nearest_with_warp.cuh"
 #endif
 
 #include <type_traits>
 
 namespace bitlathe::BITLATHE_TARGET {
 
+/// Holds a part's weights and emphasis, and turns its groups' entries into points.
+template <class Grid, int spacing, int n>
+class NearestPoint {
+public:
+    BITLATHE_INLINE NearestPoint(const CodebookView& codebook, const Floats<n>& x, const Floats<n>& w)
+        : lists_{codebook.lists}, x_{x}, w_{w} {}
+
+    /// Level l stands for `scale * (lowest + spacing * l)`.
+    BITLATHE_INLINE void resolve(int index, Int& entry, Float scale, Float lowest) const {
+        Group<Grid::dimensions, spacing> group{.scale = scale, .lowest = lowest};
+        BITLATHE_FOR(i, Grid::dimensions) {
+            group.x[i] = x_[index * Grid::dimensions + i];
+            group.w[i] = w_[index * Grid::dimensions + i];
+        }
+#ifdef __CUDACC__
+        entry = nearest_with_warp(lists_, entry, group);
+#else
+        entry = nearest_listed(lists_, entry, group).point;
+#endif
+    }
+
+    /// For levels that stand for the odd numbers.
+    BITLATHE_INLINE void resolve_all(Ints<n / Grid::dimensions>& entries, Float scale) const {
+        BITLATHE_FOR_GROUP(index, n / Grid::dimensions) {
+            resolve(index, entries[index], scale, 1.0F);
+        }
+    }
+
+private:
+    const std::int32_t* lists_;
+    const Floats<n>& x_;
+    const Floats<n>& w_;
+};
+
 template <class Grid, int spacing, int n>
 #ifdef BITLATHE_VECTORS
 using NeighbourSearch =
-    std::conditional_t<Grid::dimensions == 8, NearestInLongList<spacing, n>, NearestInShortLists<Grid, n>>;
+    std::conditional_t<Grid::dimensions == 8, NearestInLongList<spacing, n>, NearestInShortLists<n>>;
 #else
 using NeighbourSearch = NearestPoint<Grid, spacing, n>;
 #endif

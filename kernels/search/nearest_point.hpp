@@ -45,78 +45,73 @@ BITLATHE_INLINE Int list_length(Int entry) {
     return at_least(entry, 0) & ((1 << list_length_bits) - 1);
 }
 
-BITLATHE_INLINE Float weighted_miss(Float value, Float x, Float w) {
-    return w * (value - x) * (value - x);
-}
+/// A group's weights and their emphasis. Level l stands for `scale * (lowest + spacing * l)`.
+template <int dimensions, int spacing>
+struct Group {
+    Floats<dimensions> x;
+    Floats<dimensions> w;
+    Float scale;
+    Float lowest;
 
-/// The entry if it is a point. Otherwise the first point of its list for which the sum of
-/// `error_at(coordinate, point)` is least.
-template <class Grid, class Error>
-BITLATHE_INLINE Int nearest_listed(const std::int32_t* lists, Int entry, Error error_at) {
+    /// The weighted squared error of a point.
+    BITLATHE_INLINE Float error(Int point) const {
+        return total([&](int i) {
+            return error_at(i, spacing == 2 ? odd_value(point, i) : lowest + level_as_float(point, i));
+        });
+    }
+
+    /// The same for three levels, and cheaper over many points: each coordinate has only three errors.
+    BITLATHE_INLINE Float error_by_choosing(Int point) const {
+        return total([&](int i) {
+            constexpr auto step = static_cast<float>(spacing);
+            return select(has_bit(point, 4 * i + 1), error_at(i, lowest + 2 * step),
+                          select(has_bit(point, 4 * i), error_at(i, lowest + step), error_at(i, lowest)));
+        });
+    }
+
+private:
+    BITLATHE_INLINE Float error_at(int i, Float level) const {
+        const Float miss = scale * level - x[i];
+        return w[i] * miss * miss;
+    }
+
+    template <class Term>
+    static BITLATHE_INLINE Float total(Term term) {
+        Float sum = term(0);
+        BITLATHE_FOR(i, dimensions - 1) {
+            sum += term(i + 1);
+        }
+        return sum;
+    }
+};
+
+struct Nearest {
+    Int point;
+    Float error;
+};
+
+/// The entry if it is a point. Otherwise the first point of least error among the first `limit` of its list.
+template <int dimensions, int spacing>
+BITLATHE_INLINE Nearest nearest_listed(const std::int32_t* lists, Int entry,
+                                       const Group<dimensions, spacing>& group,
+                                       int limit = 1 << list_length_bits) {
     const ListReader reader{lists, at_least(entry, 0) >> list_length_bits};
-    Int left = list_length(entry);
-    Int best = entry;
-    Float least = largest_float;
+    Nearest best{entry, largest_float};
+    Int left = at_most(list_length(entry), limit);
+#ifdef __CUDACC__
+    BITLATHE_NO_UNROLL
+#endif
     for (int first = 0; any(left > 0); first += 4, left = left - 4) {
         const Ints<4> points = reader.four_from(first);
-        best = select(best < 0, best, points[0]);
+        best.point = select(best.point < 0, best.point, points[0]);
         // A list repeats its first point to fill the last four, so only whole fours need masking.
         const Mask listed = left > 0;
-        BITLATHE_FOR(candidate, 4) {
-            Float error = error_at(0, points[candidate]);
-            BITLATHE_FOR(i, Grid::dimensions - 1) {
-                error += error_at(i + 1, points[candidate]);
-            }
-            best = select(listed && error < least, points[candidate], best);
-            least = at_most(error, least);
+        BITLATHE_FOR(i, 4) {
+            const Float error = dimensions == 8 ? group.error_by_choosing(points[i]) : group.error(points[i]);
+            best = {select(listed && error < best.error, points[i], best.point), at_most(error, best.error)};
         }
     }
     return best;
 }
-
-/// Holds a part's weights and emphasis, as groups of Grid::dimensions. Level l of a coordinate stands for
-/// `scale * (lowest + spacing * l)`.
-template <class Grid, int spacing, int n>
-class NearestPoint {
-public:
-    BITLATHE_INLINE NearestPoint(const CodebookView& codebook, const Floats<n>& x, const Floats<n>& w)
-        : lists_{codebook.lists}, x_{x}, w_{w} {}
-
-    /// Replaces an entry that names a list with the list's first point of least weighted squared error.
-    BITLATHE_INLINE void resolve(int group, Int& entry, Float scale, Float lowest) const {
-        // With three levels it is cheaper to choose among their errors than to compute one.
-        static_assert(Grid::levels == 3);
-        const auto at_level = [&](int i, float level) {
-            return error_of(group, i, scale * (lowest + static_cast<float>(spacing) * level));
-        };
-        entry = nearest_listed<Grid>(lists_, entry, [&](int i, Int point) {
-            return select(has_bit(point, 4 * i + 1), at_level(i, 2),
-                          select(has_bit(point, 4 * i), at_level(i, 1), at_level(i, 0)));
-        });
-    }
-
-    /// The same for every group, where the levels stand for the odd numbers.
-    BITLATHE_INLINE void resolve_all(Ints<n / Grid::dimensions>& entries, Float scale) const {
-        BITLATHE_FOR_GROUP(group, n / Grid::dimensions) {
-            if constexpr (Grid::levels == 3) {
-                resolve(group, entries[group], scale, 1.0F);
-            } else {
-                entries[group] = nearest_listed<Grid>(lists_, entries[group], [&](int i, Int point) {
-                    return error_of(group, i, scale * odd_value(point, i));
-                });
-            }
-        }
-    }
-
-private:
-    BITLATHE_INLINE Float error_of(int group, int coordinate, Float value) const {
-        const int i = group * Grid::dimensions + coordinate;
-        return weighted_miss(value, x_[i], w_[i]);
-    }
-
-    const std::int32_t* lists_;
-    const Floats<n>& x_;
-    const Floats<n>& w_;
-};
 
 } // namespace bitlathe::BITLATHE_TARGET

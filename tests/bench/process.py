@@ -15,7 +15,8 @@ from tests.bench.generate import Sample, generate, llama_shapes
 from tests.models.prepare import GPT2, LLAMA, SMOLLM2
 
 MIXES = ["Q4_K_M", "Q2_K", "IQ4_XS", "IQ3_M", "IQ2_M"]
-GENERATED = "llama-125m"
+# Each with its multiple of 125 million weights.
+GENERATED = {"llama-125m": 1, "llama-2b": 16}
 REAL_MODELS = {model.name: model for model in (GPT2, SMOLLM2)}
 ROW = "{:<12}{:<9}{:>16}{:>11}{:>9}{:>16}  {:<12}{}"
 
@@ -67,8 +68,8 @@ def print_row(model: str, mix: str, result: Race, target: int) -> None:
 
 
 def find_sample(name: str, folder: Path) -> Sample | None:
-    if name == GENERATED:
-        return generate(folder, name, llama_shapes())
+    if name in GENERATED:
+        return generate(folder, name, llama_shapes(GENERATED[name]))
     model = REAL_MODELS[name]
     return Sample(name, model.weights, model.imatrix) if model.is_ready() else None
 
@@ -81,9 +82,9 @@ def main() -> int:
     parser.add_argument(
         "--models",
         nargs="+",
-        default=[GPT2.name, GENERATED],
-        choices=[*REAL_MODELS, GENERATED],
-        help=f"default: {GPT2.name} {GENERATED}",
+        default=[GPT2.name, "llama-125m"],
+        choices=[*REAL_MODELS, *GENERATED],
+        help=f"default: {GPT2.name} llama-125m",
     )
     options = parser.parse_args()
 

@@ -46,10 +46,8 @@ void Context::make_current() const {
     check(driver().cuCtxSetCurrent(context_), "select the GPU");
 }
 
-bool Context::try_to_make_current() const noexcept { // NOLINT(bugprone-exception-escape)
-    // The call can also return an error left over from earlier asynchronous work.
-    const auto attempt = [&] { return driver().cuCtxSetCurrent(context_) == CUDA_SUCCESS; };
-    return attempt() || attempt();
+void Context::try_to_make_current() const noexcept { // NOLINT(bugprone-exception-escape)
+    driver().cuCtxSetCurrent(context_);
 }
 
 DeviceMemory allocate(const Context& context, std::size_t bytes) {
@@ -123,9 +121,7 @@ void Stream::wait() {
 }
 
 void Stream::drain() noexcept { // NOLINT(bugprone-exception-escape)
-    if (context_.try_to_make_current()) {
-        driver().cuStreamSynchronize(stream_.get());
-    }
+    driver().cuStreamSynchronize(stream_.get());
 }
 
 Event Stream::make_event(unsigned flags) const {

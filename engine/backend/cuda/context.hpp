@@ -36,7 +36,7 @@ public:
     void make_current() const;
     /// For destructors, which have nobody to tell: they run when the results are in or an error is on its
     /// way.
-    [[nodiscard]] bool try_to_make_current() const noexcept;
+    void try_to_make_current() const noexcept;
 
     void check(CUresult result, std::string_view action) const { cuda::check(result, gpu_.name, action); }
 
@@ -60,7 +60,8 @@ public:
     }
     ~Owned() { // NOLINT(bugprone-exception-escape): the driver has started by now
         // Whatever cannot be released here goes with the context.
-        if (context_ != nullptr && context_->try_to_make_current()) {
+        if (context_ != nullptr) {
+            context_->try_to_make_current();
             (driver().*release)(handle_);
         }
     }

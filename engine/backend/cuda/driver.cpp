@@ -40,7 +40,7 @@ std::string cause_of(CUresult result) {
     case CUDA_ERROR_UNKNOWN:
         return "the GPU was lost or is unavailable";
     default:
-        return "the NVIDIA driver reported an error";
+        return "a call to the NVIDIA driver failed";
     }
 }
 
