@@ -20,6 +20,10 @@ constexpr std::uint64_t fewest_sampled_rows = 16;
 /// The vector kernels give each of 16 lanes a block, so a multiple of 16 rows leaves no lane idle.
 constexpr std::uint64_t preferred_row_multiple = 16;
 
+/// With less than this for its pieces, a worker would spend its time in system calls, so there are fewer
+/// workers.
+constexpr std::uint64_t smallest_useful_share = 256 << 10;
+
 TensorJob make_job(const PlannedTensor& tensor, const Reference& reference, bool measure) {
     TensorJob job{&tensor};
     if (measure || (tensor.is_converted() && info(tensor.type).importance != ImportanceUse::ignored)) {
@@ -83,8 +87,8 @@ Division divide(const Plan& plan, const Backend& backend, const Backend* sampler
     }
     const WorkShape shape = backend.work_shape(
         std::min<std::size_t>(options.threads != 0 ? options.threads : os::processors(), limits::threads));
-    division.workers =
-        std::clamp<std::uint64_t>(options.memory / (fixed_bytes + 2 * row_bytes), 1, shape.workers);
+    division.workers = std::clamp<std::uint64_t>(
+        options.memory / (fixed_bytes + std::max(2 * row_bytes, smallest_useful_share)), 1, shape.workers);
 
     const std::uint64_t share =
         options.memory / division.workers - std::min(options.memory / division.workers, fixed_bytes);
