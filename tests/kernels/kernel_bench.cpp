@@ -3,11 +3,13 @@
 
 #include "engine/backend/cpu_backend.hpp"
 #include "engine/backend/samples.hpp"
+#include "kernels/codebooks/codebook.hpp"
 #include "tests/kernels/reference.hpp"
 
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
+#include <chrono>
 #include <cmath>
 #include <map>
 
@@ -130,6 +132,19 @@ void print_verdicts(const BestSpeeds& speeds, const Targets& target) {
     }
 }
 
+/// Must run before anything else has built them. IQ1_S shares IQ1_M's.
+void print_table_building_times() {
+    fmt::print("Milliseconds to build the tables, target under 100:");
+    for (const Type type :
+         {Type::IQ3_S, Type::IQ3_XXS, Type::IQ2_S, Type::IQ2_XS, Type::IQ2_XXS, Type::IQ1_M}) {
+        const auto start = std::chrono::steady_clock::now();
+        benchmark::DoNotOptimize(codebook_for(type));
+        const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+        fmt::print(" {} {:.0f}", info(type).name, time.count());
+    }
+    fmt::print("\n\n");
+}
+
 } // namespace
 
 int main(int argc, char** argv) try {
@@ -180,6 +195,7 @@ int main(int argc, char** argv) try {
         }
     }
 
+    print_table_building_times();
     BestSpeeds speeds;
     benchmark::RunSpecifiedBenchmarks(&speeds);
     print_table(speeds);
