@@ -49,26 +49,31 @@ def language_flags(command: str) -> tuple[str, ...]:
     return tuple(kept)
 
 
+def settings_for(source: Path) -> Path:
+    return next(folder / ".clang-tidy" for folder in source.parents if (folder / ".clang-tidy").exists())
+
+
 def group_by_flags(build: Path, sources: set[Path]) -> list[Batch]:
     flags_of: dict[Path, tuple[str, ...]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         flags_of.setdefault(Path(entry["file"]).resolve(), language_flags(entry["command"]))
 
-    groups: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+    groups: dict[tuple[tuple[str, ...], Path], list[Path]] = defaultdict(list)
     for source in sorted(sources):
         if source in flags_of:
-            groups[flags_of[source]].append(source)
+            groups[flags_of[source], settings_for(source)].append(source)
         else:
             print(f"clang-tidy: skipped {os.path.relpath(source, ROOT)}: this build does not compile it")
-    return [Batch(flags, tuple(members)) for flags, members in groups.items()]
+    return [Batch(flags, tuple(members)) for (flags, _), members in groups.items()]
 
 
 def clang_tidy(batch: Batch, *options: str) -> subprocess.CompletedProcess[str]:
-    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
+    # Inside the project, where a folder's own settings can inherit those at the root.
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp", dir=ROOT / "build") as unit:
         for source in batch.sources:
             unit.write(f'#include "{source}" // NOLINT(bugprone-suspicious-include)\n')
         unit.flush()
-        command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
+        command = ["clang-tidy-19", "--quiet", f"--config-file={settings_for(batch.sources[0])}"]
         command += [f"--header-filter={OUR_FILES}", *options, unit.name]
         command += ["--", *batch.flags, "-w", "-ferror-limit=0"]
         return subprocess.run(command, capture_output=True, text=True, check=False)
