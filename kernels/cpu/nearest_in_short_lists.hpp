@@ -8,6 +8,29 @@
 
 namespace bitlathe::BITLATHE_TARGET {
 
+/// For each set of eight lanes, the numbers of its members, four bits each.
+inline constexpr auto members_of_set = [] {
+    Array<std::int32_t, 256> members{};
+    for (int set = 0; set < 256; ++set) {
+        for (int lane = 7; lane >= 0; --lane) {
+            members.items[set] = (set >> lane & 1) != 0 ? members.items[set] << 4 | lane : members.items[set];
+        }
+    }
+    return members;
+}();
+
+/// The wanted lanes in order, then anything.
+BITLATHE_INLINE Int moved_to_front(Int values, Mask wanted) {
+    if constexpr (lane_count == 8) {
+        // Highway 1.0's Compress builds its table on the stack in every call.
+        const Int members = members_of_set[static_cast<int>(lane_bits(wanted))];
+        const Int shifts = Int{hn::Iota(int_tag, 0)} << 2;
+        return to_bits(permute(from_bits(values), members.vector >> shifts.vector));
+    } else {
+        return hn::Compress(values.vector, hn::RebindMask(int_tag, wanted.bits));
+    }
+}
+
 template <int n>
 class NearestInShortLists {
 public:
@@ -59,11 +82,11 @@ private:
             BITLATHE_FOR_GROUP(kind, 3) {
                 BITLATHE_FOR(group, groups) {
                     const Int fours = at_most((list_length(entries[group]) + 3) >> 2, 3);
-                    const auto wanted = hn::RebindMask(int_tag, (fours == 3 - kind).bits);
-                    hn::StoreU(hn::Compress((Int{hn::Iota(int_tag, 0)} + group * lane_count).vector, wanted),
-                               int_tag, slot_at + size);
-                    hn::StoreU(hn::Compress(entries[group].vector, wanted), int_tag, entry_at + size);
-                    size += hn::CountTrue(int_tag, wanted);
+                    const Mask wanted = fours == 3 - kind;
+                    const Int slot = Int{hn::Iota(int_tag, 0)} + group * lane_count;
+                    hn::StoreU(moved_to_front(slot, wanted).vector, int_tag, slot_at + size);
+                    hn::StoreU(moved_to_front(entries[group], wanted).vector, int_tag, entry_at + size);
+                    size += hn::CountTrue(float_tag, wanted.bits);
                 }
             }
             if (size > 0) {
