@@ -12,5 +12,5 @@ trap 'rm -r "$scratch"' EXIT
     { cat "$scratch/log" && exit 1; }
 QT_QPA_PLATFORM=offscreen ./dev run $model --imatrix $imatrix \
     --reference "$scratch/llama-quantize.gguf" --type Q4_K_M --output "$scratch/gpt2-Q4_K_M.gguf" \
-    --run --screenshot docs/images/studio.png
+    --device cpu --run --screenshot docs/images/studio.png
 cmp "$scratch/llama-quantize.gguf" "$scratch/gpt2-Q4_K_M.gguf"

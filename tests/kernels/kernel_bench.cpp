@@ -20,7 +20,8 @@ namespace {
 
 constexpr std::size_t row_length = 4096;
 constexpr std::size_t rows = 64;
-constexpr int repetitions = 7;
+// On a shared machine quiet spells are short, and every contestant must meet one.
+constexpr int repetitions = 25;
 constexpr const char* peer = "ggml";
 
 /// Keeps each benchmark's best speed, in weights per second. Noise only ever slows a run down.
@@ -61,7 +62,7 @@ void add(std::string_view subject, std::string_view by, Work work) {
                                          work();
                                      }
                                  })
-        ->MinTime(0.03)
+        ->MinTime(0.02)
         ->Repetitions(repetitions)
         ->UseRealTime();
 }
