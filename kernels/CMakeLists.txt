@@ -11,17 +11,29 @@ foreach(row IN LISTS format_rows)
 endforeach()
 list(REMOVE_DUPLICATES families)
 
-function(write_family_source path family entry_header)
-    file(CONFIGURE OUTPUT "${path}" CONTENT
-         "#include \"kernels/formats/${family}.hpp\"\n#include \"${entry_header}\"\n${entries_of_${family}}")
-endfunction()
+# cpu_sources are compiled once for each instruction set, plain_sources once for any processor, and each of
+# cuda_sources becomes a module that is named after it.
+set(plain_sources type.cpp codebooks/codebook.cpp cpu/kernels.cpp)
+set(cpu_sources cpu/target.cpp)
+set(cuda_sources "${CMAKE_CURRENT_SOURCE_DIR}/cuda/rows.cu")
+
+# Adds a generated source for the CPU and one for CUDA. Each includes `header` and its target's entry header.
+macro(add_family name header cpu_entry cuda_entry entries)
+    set(stem "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+    file(CONFIGURE OUTPUT "${stem}.cpp" CONTENT "#include <${header}>\n#include <${cpu_entry}>\n${entries}")
+    file(CONFIGURE OUTPUT "${stem}.cu" CONTENT "#include <${header}>\n#include <${cuda_entry}>\n${entries}")
+    list(APPEND cpu_sources "${stem}.cpp")
+    list(APPEND cuda_sources "${stem}.cu")
+endmacro()
 
 foreach(family IN LISTS families)
-    write_family_source("${CMAKE_CURRENT_BINARY_DIR}/${family}.cpp" ${family} kernels/cpu/entry.hpp)
-    list(APPEND family_sources "${CMAKE_CURRENT_BINARY_DIR}/${family}.cpp")
+    add_family(${family} kernels/formats/${family}.hpp kernels/cpu/entry.hpp kernels/cuda/entry.cuh
+               "${entries_of_${family}}")
 endforeach()
+include(matvec/sources.cmake OPTIONAL)
+include(refine/sources.cmake OPTIONAL)
 
-add_library(bitlathe_kernels STATIC type.cpp codebooks/codebook.cpp cpu/kernels.cpp)
+add_library(bitlathe_kernels STATIC ${plain_sources})
 set_source_files_properties(codebooks/codebook.cpp PROPERTIES COMPILE_DEFINITIONS BITLATHE_TARGET=scalar
                                                               COMPILE_OPTIONS -O3)
 
@@ -30,7 +42,7 @@ string(LENGTH "${BITLATHE_SANITIZE}" sanitized)
 # add_cpu_target(NAME [LANES MACHINE]). Kernels are optimised in every kind of build: inlining is what keeps
 # one target's instructions out of the library functions that the linker shares among all.
 function(add_cpu_target name)
-    add_library(bitlathe_${name} OBJECT cpu/target.cpp ${family_sources})
+    add_library(bitlathe_${name} OBJECT ${cpu_sources})
     target_compile_definitions(bitlathe_${name} PRIVATE BITLATHE_TARGET=${name})
     target_compile_options(bitlathe_${name} PRIVATE $<IF:$<BOOL:${sanitized}>,-O1,-O2> -fno-math-errno)
     if(ARGC GREATER 1)

@@ -4,14 +4,23 @@
 
 namespace bitlathe {
 
-/// Sums over one row, with source x, decoded value y and column importance w. Every backend adds in the same
-/// order, so the bits depend on neither the device nor how the tensor was cut into chunks.
+/// Sums and maxima over one row, with source x, decoded value y and column importance w. Every backend adds
+/// in the same order, so the bits depend on neither the device nor how the tensor was cut into chunks.
 struct ErrorSums {
     double squared_error = 0;          ///< Σ(y−x)²
     double weighted_squared_error = 0; ///< Σw(y−x)², or 0 without importance
     double squared_source = 0;         ///< Σx²
+    // The maxima are taken in single precision, and pass over a NaN.
+    double max_abs_error = 0; ///< max |y−x|
+    double max_rel_error = 0; ///< max |y−x| / max(|x|, smallest_relative_base)
+    double max_source = 0;    ///< max |x|
+
+    static constexpr float smallest_relative_base = 0.001F;
 
     constexpr ErrorSums& operator+=(const ErrorSums& other) {
+        max_abs_error = other.max_abs_error > max_abs_error ? other.max_abs_error : max_abs_error;
+        max_rel_error = other.max_rel_error > max_rel_error ? other.max_rel_error : max_rel_error;
+        max_source = other.max_source > max_source ? other.max_source : max_source;
         squared_error += other.squared_error;
         weighted_squared_error += other.weighted_squared_error;
         squared_source += other.squared_source;

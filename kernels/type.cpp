@@ -1,5 +1,7 @@
 #include "kernels/type.hpp"
 
+#include "kernels/effort.hpp"
+
 namespace bitlathe {
 namespace {
 
@@ -23,6 +25,10 @@ std::optional<Type> type_from_number(std::uint32_t number) {
 std::optional<Type> type_from_name(std::string_view name) {
     return find_type(
         [&](const TypeInfo& row) { return std::ranges::equal(name, row.name, {}, ascii_upper); });
+}
+
+bool has_best_effort(Type /*type*/) {
+    return false;
 }
 
 } // namespace bitlathe

@@ -1,18 +1,7 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(bitlathe
-    bench.cpp
-    demo.cpp
-    devices.cpp
-    inspect.cpp
-    main.cpp
-    output.cpp
-    parser.cpp
-    progress_bar.cpp
-    quantize.cpp
-    quantize_arguments.cpp
-    selection.cpp
-    selftest.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(bitlathe ${sources})
 target_link_libraries(bitlathe PRIVATE bitlathe_engine CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(bitlathe PRIVATE BITLATHE_VERSION="${PROJECT_VERSION}")
 # These are mostly library templates that run once, and are slow to optimise.

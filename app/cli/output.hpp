@@ -13,6 +13,10 @@ inline constexpr const char* erase_line = "\r\x1b[K";
 /// Writes a line such as `warning: ...` to standard error, over any progress bar. Safe on any thread.
 void print_message(std::string_view label, std::string_view text) noexcept;
 
+inline void print_note(const std::string& text) {
+    print_message("note", text);
+}
+
 /// Text in aligned columns.
 class Table {
 public:

@@ -104,8 +104,7 @@ std::FILE* stream_for_results(const Plan& plan) {
 
 Report run_in_terminal(const Plan& plan, const QuantizeArguments& arguments) {
     const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
-    const auto backend =
-        open_backend(arguments.device, [](const std::string& notice) { print_message("note", notice); });
+    const auto backend = open_backend(arguments.device, print_note);
     ProgressBar bar;
     Report report = run(
         plan, *backend, arguments.options, [&](const Progress& progress) { bar.show(progress); },

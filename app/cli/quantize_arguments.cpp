@@ -22,6 +22,9 @@ void add_type_flags(Parser& parser, QuantizeArguments& parsed) {
     Recipe& recipe = parsed.recipe;
     parser.heading("Types");
     parser.flag("--pure", recipe.pure, "Use the base type throughout, without the mix or --tensor-type");
+    parser.option(
+        "--effort", "exact|best", [&](Word name) { recipe.effort = parse_effort(name); },
+        "exact gives llama-quantize's bytes; best searches for less error at the same size");
     parser.flag("--allow-requantize", recipe.allow_requantize, "Convert tensors that are already quantized");
     parser.flag("--leave-output-tensor", recipe.leave_output_tensor, "Copy output.weight as it is");
     parser.option(

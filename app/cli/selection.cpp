@@ -1,6 +1,5 @@
 #include "app/cli/selection.hpp"
 
-#include "app/cli/output.hpp"
 #include "engine/backend/backend.hpp"
 #include "engine/error.hpp"
 #include "engine/text.hpp"
@@ -46,10 +45,6 @@ std::vector<Type> Selection::types() const {
         }
     }
     return types;
-}
-
-void print_note(const std::string& notice) {
-    print_message("note", notice);
 }
 
 } // namespace bitlathe::cli

@@ -22,7 +22,4 @@ private:
     std::vector<Type> types_;
 };
 
-/// For open_backend.
-void print_note(const std::string& notice);
-
 } // namespace bitlathe::cli

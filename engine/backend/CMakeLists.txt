@@ -3,8 +3,8 @@ target_sources(bitlathe_engine PRIVATE chunk.cpp cpu_backend.cpp devices.cpp fal
 
 if(TARGET bitlathe_cuda_modules)
     target_sources(bitlathe_engine PRIVATE cuda/backend.cpp cuda/context.cpp cuda/driver.cpp cuda/gpu.cpp
-                                           cuda/worker.cpp spot_check.cpp ../os/shared_library.cpp)
-    target_link_libraries(bitlathe_engine PRIVATE bitlathe_cuda_modules ${CMAKE_DL_LIBS})
+                                           cuda/worker.cpp spot_check.cpp)
+    target_link_libraries(bitlathe_engine PRIVATE bitlathe_cuda_modules)
 else()
     target_sources(bitlathe_engine PRIVATE no_gpu.cpp)
 endif()

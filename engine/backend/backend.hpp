@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/effort.hpp"
 #include "kernels/results.hpp"
 #include "kernels/type.hpp"
 
@@ -25,6 +26,7 @@ struct Chunk {
     std::span<const float> importance;
 
     Type target_type = Type::F32;
+    Effort effort = Effort::exact;
     /// Receives the blocks. If it is empty nothing is encoded: the source is only checked, and the reference
     /// measured.
     std::span<std::byte> encoded;

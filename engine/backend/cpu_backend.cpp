@@ -94,7 +94,7 @@ Faults CpuProcessor::process_rows(const Chunk& rows) {
     };
     const Faults faults = rows.encoded.empty() ? Faults{.non_finite = kernels_.find_non_finite(source)}
                                                : kernels_.encode(rows.target_type, source, rows.row_length,
-                                                                 rows.importance, rows.encoded);
+                                                                 rows.importance, rows.encoded, rows.effort);
     measure(rows.target_type, rows.encoded, rows.errors);
     measure(rows.reference_type, rows.reference, rows.reference_errors);
     return faults;

@@ -32,7 +32,8 @@ Faults process_unchecked(Worker& worker, const Chunk& chunk) {
     }
 }
 
-Encoded encode(Worker& worker, Type type, std::span<const float> weights, std::span<const float> importance) {
+Encoded encode(Worker& worker, Type type, std::span<const float> weights, std::span<const float> importance,
+               Effort effort = Effort::exact) {
     const std::size_t rows = weights.size() / row_length;
     Encoded result{Bytes(info(type).bytes(weights.size())), std::vector<ErrorSums>(rows)};
     result.faults = process_unchecked(worker, {.rows = rows,
@@ -40,6 +41,7 @@ Encoded encode(Worker& worker, Type type, std::span<const float> weights, std::s
                                                .source = std::as_bytes(weights),
                                                .importance = importance,
                                                .target_type = type,
+                                               .effort = effort,
                                                .encoded = result.blocks,
                                                .errors = result.errors});
     return result;
@@ -64,12 +66,12 @@ class Comparison {
 public:
     Comparison(Backend& backend, Type type) : type_{type}, device_{backend.make_worker(0, 0)} {}
 
-    void compare_encoding(ImportanceKind kind) {
+    void compare_encoding(ImportanceKind kind, Effort effort = Effort::exact) {
         const auto seed = static_cast<std::uint64_t>(kind);
         const std::vector<float> weights = sample_mixed_rows(rows_of_each_kind, row_length, seed);
         const std::vector<float> importance = sample_importance(kind, row_length, seed);
-        const Encoded ours = encode(*device_, type_, weights, importance);
-        const Encoded expected = encode(*scalar_, type_, weights, importance);
+        const Encoded ours = encode(*device_, type_, weights, importance, effort);
+        const Encoded expected = encode(*scalar_, type_, weights, importance, effort);
         count_blocks(ours.blocks, expected.blocks);
         result.measures_alike &= ours.errors == expected.errors && ours.faults == expected.faults;
         compare_decoding(expected.blocks);
@@ -151,6 +153,9 @@ SelfTest self_test(Backend& backend, Type type) {
     comparison.compare_encoding(ImportanceKind::mild);
     if (use != ImportanceUse::ignored) {
         comparison.compare_encoding(ImportanceKind::extreme);
+    }
+    if (has_best_effort(type)) {
+        comparison.compare_encoding(ImportanceKind::mild, Effort::best);
     }
     comparison.compare_arbitrary_bytes();
     comparison.compare_faults();

@@ -40,6 +40,7 @@ void SpotCheck::prepare(const Chunk& chunk) {
          .source = chunk.source.subspan(source.bytes(first), source.bytes(length)),
          .importance = chunk.importance.empty() ? chunk.importance : chunk.importance.subspan(column, length),
          .target_type = chunk.target_type,
+         .effort = chunk.effort,
          .encoded = expected_});
     if (faults.any()) {
         // The run is about to fail with a better message, and devices differ in the bits of a NaN.

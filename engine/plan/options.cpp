@@ -97,4 +97,17 @@ std::vector<std::int64_t> parse_layers(std::string_view text) {
     return layers;
 }
 
+Effort parse_effort(std::string_view text) {
+    for (const Effort effort : {Effort::exact, Effort::best}) {
+        if (text == name(effort)) {
+            return effort;
+        }
+    }
+    throw Error(fmt::format("{} is not an effort; choose exact or best", excerpt(text)));
+}
+
+std::string_view name(Effort effort) {
+    return effort == Effort::best ? "best" : "exact";
+}
+
 } // namespace bitlathe

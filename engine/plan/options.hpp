@@ -26,4 +26,8 @@ namespace bitlathe {
 /// Layer numbers separated by commas.
 [[nodiscard]] std::vector<std::int64_t> parse_layers(std::string_view text);
 
+/// `exact` or `best`.
+[[nodiscard]] Effort parse_effort(std::string_view text);
+[[nodiscard]] std::string_view name(Effort effort);
+
 } // namespace bitlathe

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/plan/mix.hpp"
+#include "kernels/effort.hpp"
 #include "kernels/type.hpp"
 
 #include <cstdint>
@@ -33,6 +34,7 @@ struct MetadataOverride {
 /// Everything that the user chooses about the output's content. Most fields are llama-quantize's flags.
 struct Recipe {
     Mix mix = Mix::Q4_K_M;
+    Effort effort = Effort::exact;
     bool pure = false;
     bool allow_requantize = false;
     bool leave_output_tensor = false;

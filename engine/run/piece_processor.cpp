@@ -138,6 +138,7 @@ void PieceProcessor::encode(std::span<ErrorSums> errors) {
     Chunk chunk = chunk_of(0, piece_.rows);
     if (tensor().is_converted()) {
         chunk.importance = importance_.for_encoding();
+        chunk.effort = plan_.recipe.effort;
         chunk.encoded = result_;
         chunk.errors = is_repaired ? std::span<ErrorSums>{} : errors;
     }

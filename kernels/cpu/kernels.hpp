@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/effort.hpp"
 #include "kernels/results.hpp"
 #include "kernels/type.hpp"
 
@@ -35,7 +36,8 @@ public:
     /// finite whatever the input, and the result says where that took a repair. The float types keep
     /// infinities and NaNs, and report them.
     Faults encode(Type type, std::span<const float> weights, std::size_t row_length,
-                  std::span<const float> importance, std::span<std::byte> blocks) const;
+                  std::span<const float> importance, std::span<std::byte> blocks,
+                  Effort effort = Effort::exact) const;
 
     void decode(Type type, std::span<const std::byte> blocks, std::span<float> weights) const;
 

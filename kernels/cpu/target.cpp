@@ -42,10 +42,18 @@ void mean_squares(const MeanSquareJob& job) {
     }
 }
 
+/// A NaN in `value` is passed over.
+BITLATHE_INLINE float larger(float value, float other) {
+    return value > other ? value : other;
+}
+
 struct Strands {
     double squared_error[error_strands] = {};
     double weighted_squared_error[error_strands] = {};
     double squared_source[error_strands] = {};
+    float max_abs_error[error_strands] = {};
+    float max_rel_error[error_strands] = {};
+    float max_source[error_strands] = {};
 
     // Compilers vectorise this as it stands, because no sum crosses strands.
     template <bool weighted>
@@ -60,8 +68,25 @@ struct Strands {
                 weighted_squared_error[strand] += w[first + strand] * (error * error);
             }
         }
+        for (std::size_t strand = 0; strand < count; ++strand) {
+            const float magnitude = __builtin_fabsf(x[first + strand]);
+            const float error = __builtin_fabsf(y[first + strand] - x[first + strand]);
+            const float relative = error / larger(magnitude, ErrorSums::smallest_relative_base);
+            max_abs_error[strand] = larger(error, max_abs_error[strand]);
+            max_rel_error[strand] = larger(relative, max_rel_error[strand]);
+            max_source[strand] = larger(magnitude, max_source[strand]);
+        }
     }
 };
+
+double fold_largest(float (&strands)[error_strands]) {
+    for (int half = error_strands / 2; half > 0; half /= 2) {
+        for (int strand = 0; strand < half; ++strand) {
+            strands[strand] = larger(strands[strand + half], strands[strand]);
+        }
+    }
+    return strands[0];
+}
 
 double fold(double (&strands)[error_strands]) {
     for (int half = error_strands / 2; half > 0; half /= 2) {
@@ -83,8 +108,9 @@ void sum_rows(const ErrorJob& job) {
             strands.add<weighted>(x, y, job.importance, column, error_strands);
         }
         strands.add<weighted>(x, y, job.importance, whole, job.row_length - whole);
-        job.sums[row] = {fold(strands.squared_error), fold(strands.weighted_squared_error),
-                         fold(strands.squared_source)};
+        job.sums[row] = {fold(strands.squared_error),         fold(strands.weighted_squared_error),
+                         fold(strands.squared_source),        fold_largest(strands.max_abs_error),
+                         fold_largest(strands.max_rel_error), fold_largest(strands.max_source)};
     }
 }
 

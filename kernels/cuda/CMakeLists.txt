@@ -13,13 +13,8 @@ set(nvcc_flags
     # A register spill fails the build.
     -Xptxas=--warn-on-spills,--warning-as-error -Werror=all-warnings)
 
-foreach(module IN LISTS families ITEMS rows)
-    set(source "${CMAKE_CURRENT_BINARY_DIR}/${module}.cu")
-    if(module STREQUAL "rows")
-        set(source "${CMAKE_CURRENT_SOURCE_DIR}/rows.cu")
-    else()
-        write_family_source("${source}" ${module} kernels/cuda/entry.cuh)
-    endif()
+foreach(source IN LISTS cuda_sources)
+    cmake_path(GET source STEM module)
     set(image "${CMAKE_CURRENT_BINARY_DIR}/${module}.fatbin")
     add_custom_command(
         OUTPUT "${image}"

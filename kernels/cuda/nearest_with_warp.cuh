@@ -13,7 +13,7 @@ BITLATHE_INLINE Int nearest_with_warp(const std::int32_t* lists, Int entry,
                                       const Group<dimensions, spacing>& group) {
     constexpr unsigned whole_warp = 0xffffffffU;
     // Most pruned lists end within this.
-    constexpr int walked = dimensions == 8 ? 16 : 12;
+    constexpr int walked = 16;
     const int lane = own_part<32>();
     Nearest best = nearest_listed(lists, entry, group, walked);
 

@@ -47,6 +47,14 @@ BITLATHE_INLINE double fold(double strand) {
     return strand;
 }
 
+BITLATHE_INLINE double fold_largest(float strand) {
+    BITLATHE_UNROLL
+    for (int half = team / 2; half > 0; half /= 2) {
+        strand = at_least(__shfl_down_sync(0xffffffffU, strand, half, team), strand);
+    }
+    return strand;
+}
+
 extern "C" __global__ void __launch_bounds__(team* rows_per_thread_block)
     sum_errors(ErrorJob job, std::uint64_t first) {
     const TeamRow at{first, job.rows};
@@ -55,6 +63,9 @@ extern "C" __global__ void __launch_bounds__(team* rows_per_thread_block)
     double squared_error = 0;
     double weighted_squared_error = 0;
     double squared_source = 0;
+    float max_abs_error = 0;
+    float max_rel_error = 0;
+    float max_source = 0;
 #pragma unroll 4
     for (std::uint64_t column = own_part<team>(); column < job.row_length; column += team) {
         const double source = x[column];
@@ -64,8 +75,15 @@ extern "C" __global__ void __launch_bounds__(team* rows_per_thread_block)
         if (job.importance != nullptr) {
             weighted_squared_error += job.importance[column] * (error * error);
         }
+        const float magnitude = abs(x[column]);
+        const float distance = abs(y[column] - x[column]);
+        max_abs_error = at_least(distance, max_abs_error);
+        max_rel_error =
+            at_least(distance / at_least(magnitude, ErrorSums::smallest_relative_base), max_rel_error);
+        max_source = at_least(magnitude, max_source);
     }
-    const ErrorSums sums{fold(squared_error), fold(weighted_squared_error), fold(squared_source)};
+    const ErrorSums sums{fold(squared_error),         fold(weighted_squared_error), fold(squared_source),
+                         fold_largest(max_abs_error), fold_largest(max_rel_error),  fold_largest(max_source)};
     if (at.writes) {
         job.sums[at.row] = sums;
     }

@@ -32,7 +32,9 @@ public:
             group.w[i] = w_[index * Grid::dimensions + i];
         }
 #ifdef __CUDACC__
-        entry = nearest_with_warp(lists_, entry, group);
+        // Sharing lists gains a fifth for these grids on an H100, and costs up to 15% for the others.
+        constexpr bool shares = std::is_same_v<Grid, Iq2xsGrid> || std::is_same_v<Grid, Iq2sGrid>;
+        entry = shares ? nearest_with_warp(lists_, entry, group) : nearest_listed(lists_, entry, group).point;
 #else
         entry = nearest_listed(lists_, entry, group).point;
 #endif

@@ -4,6 +4,7 @@ else()
     set(stand_in "BITLATHE_STAND_IN_LIBRARY=")
 endif()
 
-foreach(file test_commands.py test_failures.py test_identity.py)
+file(GLOB cuda_tests CONFIGURE_DEPENDS test_*.py)
+foreach(file IN LISTS cuda_tests)
     bitlathe_add_pytest(${file} LABEL cuda ENVIRONMENT "${stand_in}")
 endforeach()

@@ -1,3 +1,2 @@
-bitlathe_add_gtest(engine_tests
-    SOURCES parsers_test.cpp plan_test.cpp run_test.cpp text_test.cpp workspace.cpp ../fuzz/properties.cpp
-    LIBRARIES bitlathe_engine)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+bitlathe_add_gtest(engine_tests SOURCES ${sources} ../fuzz/properties.cpp LIBRARIES bitlathe_engine)

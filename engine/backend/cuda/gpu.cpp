@@ -17,6 +17,10 @@ Kernel Gpu::encoder(Type type) {
     return kernel(cuda_module_of(type), "encode_" + std::string{info(type).name});
 }
 
+Kernel Gpu::refiner(Type type) {
+    return kernel("refine_" + std::string{cuda_module_of(type)}, "refine_" + std::string{info(type).name});
+}
+
 Kernel Gpu::decoder(Type type) {
     return kernel(cuda_module_of(type), "decode_" + std::string{info(type).name});
 }
@@ -38,7 +42,7 @@ Kernel Gpu::kernel(std::string_view module, const std::string& name) {
     }
     CUfunction function = nullptr;
     int threads = 0;
-    context_.check(api.cuModuleGetFunction(&function, modules_.at(module).get(), name.c_str()),
+    context_.check(api.cuModuleGetFunction(&function, modules_.find(module)->second.get(), name.c_str()),
                    "load " + name);
     context_.check(api.cuFuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function),
                    "inspect " + name);

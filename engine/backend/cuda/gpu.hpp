@@ -20,6 +20,8 @@ public:
     [[nodiscard]] std::size_t free_memory() const { return free_memory_; }
 
     [[nodiscard]] Kernel encoder(Type type);
+    /// Improves the encoder's blocks in place, for Effort::best.
+    [[nodiscard]] Kernel refiner(Type type);
     [[nodiscard]] Kernel decoder(Type type);
     [[nodiscard]] Kernel row_kernel(const std::string& name);
 
@@ -33,7 +35,7 @@ private:
     std::size_t free_memory_ = 0;
 
     std::mutex mutex_;
-    std::map<std::string_view, Module> modules_;
+    std::map<std::string, Module, std::less<>> modules_;
     std::map<std::string, Kernel> kernels_;
     std::map<const void*, DeviceMemory> codebooks_;
 };

@@ -200,6 +200,9 @@ private:
             stream_.launch(gpu_.row_kernel("mean_squares"), &rows, chunk.rows, rows_per_thread_block);
         }
         stream_.launch(encoder, &job, job.count, tile_weights);
+        if (chunk.effort == Effort::best && job.importance != nullptr && has_best_effort(chunk.target_type)) {
+            stream_.launch(gpu_.refiner(chunk.target_type), &job, job.count, tile_weights);
+        }
         stream_.stop_timing();
     }
 
