@@ -1,5 +1,6 @@
 #include "app/cli/selection.hpp"
 
+#include "app/cli/output.hpp"
 #include "engine/backend/backend.hpp"
 #include "engine/error.hpp"
 #include "engine/text.hpp"
