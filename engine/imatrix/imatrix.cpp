@@ -16,18 +16,34 @@
 namespace bitlathe {
 namespace {
 
+constexpr std::uint64_t most_datasets = 1 << 16;
+
 /// No block is shorter.
-constexpr std::uint64_t shortest_zero_run = 32;
+constexpr std::uint64_t shortest_run = 32;
+
+/// Collects the long stretches of one value.
+struct RunFinder {
+    float wanted;
+    std::vector<ImatrixEntry::Range>& runs;
+    std::uint64_t begin = 0;
+
+    void see(std::uint64_t index, float value) {
+        if (value != wanted) {
+            end_at(index);
+        }
+    }
+    void end_at(std::uint64_t end) {
+        if (end - begin >= shortest_run) {
+            runs.push_back({begin, end});
+        }
+        begin = end + 1;
+    }
+};
 
 void survey(const os::InputFile& file, ImatrixEntry& entry) {
     std::vector<float> buffer(std::min<std::uint64_t>(entry.size, 1 << 16));
-    std::uint64_t zeros_begin = 0;
-    const auto end_zeros = [&](std::uint64_t end) {
-        if (end - zeros_begin >= shortest_zero_run) {
-            entry.zero_runs.push_back({zeros_begin, end});
-        }
-        zeros_begin = end + 1;
-    };
+    RunFinder zeros{0, entry.zero_runs};
+    RunFinder ones{1, entry.one_runs};
     for (std::uint64_t index = 0; index < entry.size;) {
         const auto values =
             std::span{buffer}.first(std::min<std::uint64_t>(buffer.size(), entry.size - index));
@@ -37,13 +53,14 @@ void survey(const os::InputFile& file, ImatrixEntry& entry) {
                 entry.bad_value = {index, value};
                 return;
             }
-            if (value != 0) {
-                end_zeros(index);
-            }
+            entry.zeros += value == 0 ? 1 : 0;
+            zeros.see(index, value);
+            ones.see(index, value);
             ++index;
         }
     }
-    end_zeros(entry.size);
+    zeros.end_at(entry.size);
+    ones.end_at(entry.size);
 }
 
 struct TensorPair {
@@ -89,6 +106,7 @@ ImatrixEntry read_pair(const os::InputFile& file, const std::string& name, const
                          counted(experts, "expert")));
     }
     ImatrixEntry entry{name, pair.sums->shape.weights(), pair.sums->offset, std::vector<float>(experts)};
+    entry.row_length = pair.sums->shape.row_length();
     file.read(pair.counts->offset, std::as_writable_bytes(std::span{entry.counts}));
     return entry;
 }
@@ -117,6 +135,14 @@ std::vector<ImatrixEntry::Range> ImatrixEntry::zero_blocks(std::uint64_t block_w
     return blocks;
 }
 
+bool ImatrixEntry::is_unreached(Range expert) const {
+    if (row_length != 0) {
+        return !(counts[expert.begin / row_length] > 0);
+    }
+    const auto run = std::ranges::lower_bound(one_runs, expert.end, {}, &Range::end);
+    return run != one_runs.end() && run->begin <= expert.begin;
+}
+
 void ImatrixEntry::read(const os::InputFile& file, std::uint64_t first, std::span<float> values) const {
     file.read(offset + first * sizeof(float), std::as_writable_bytes(values));
     while (!values.empty()) {
@@ -143,6 +169,9 @@ std::shared_ptr<const Imatrix> Imatrix::open(const std::string& path) {
     if (imatrix->entries_.empty()) {
         file.fail("this importance matrix has no entries");
     }
+    if (!imatrix->datasets_.empty()) {
+        imatrix->dataset_ = imatrix->datasets_.front();
+    }
     for (ImatrixEntry& entry : imatrix->entries_) {
         survey(file, entry);
     }
@@ -162,8 +191,8 @@ void Imatrix::read_gguf(const os::InputFile& file) {
         file.fail(fmt::format("{} is {}, and must be an array of strings", keys::imatrix_datasets,
                               datasets.type_label()));
     }
-    for (const Value& dataset : datasets.first_items(1)) {
-        dataset_ = *dataset.as_string();
+    for (const Value& dataset : datasets.first_items(most_datasets)) {
+        datasets_.emplace_back(*dataset.as_string());
     }
 
     const auto chunks = header.metadata.find(keys::imatrix_chunk_count)->as_unsigned();
@@ -171,6 +200,8 @@ void Imatrix::read_gguf(const os::InputFile& file) {
         file.fail(fmt::format("{} must be a whole number that fits 32 bits", keys::imatrix_chunk_count));
     }
     chunks_ = static_cast<std::uint32_t>(*chunks);
+    const auto chunk_size = header.metadata.find(keys::imatrix_chunk_size)->as_unsigned().value_or(0);
+    chunk_size_ = chunk_size > UINT32_MAX ? 0 : static_cast<std::uint32_t>(chunk_size);
 
     for (const auto& [name, pair] : pair_up(file, header.tensors)) {
         entries_.push_back(read_pair(file, name, pair));
@@ -206,7 +237,8 @@ void Imatrix::read_legacy(const os::InputFile& file) {
     if (cursor.remaining() != 0) {
         cursor.now_reading("the trailer");
         chunks_ = std::max(cursor.read<std::int32_t>(), 0);
-        dataset_ = cursor.take(read_count(cursor, 1, limits::string_bytes, "bytes in the dataset's name"));
+        datasets_.emplace_back(
+            cursor.take(read_count(cursor, 1, limits::string_bytes, "bytes in the dataset's name")));
     }
 }
 

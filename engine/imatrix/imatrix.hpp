@@ -44,6 +44,11 @@ struct ImatrixEntry {
     std::optional<BadValue> bad_value;
     /// The stretches of zeros that are long enough to cover a block.
     std::vector<Range> zero_runs;
+    /// The same for ones, which the legacy format holds for an expert that was never reached.
+    std::vector<Range> one_runs;
+    std::uint64_t zeros = 0;
+    /// The GGUF format's columns for each expert. The legacy format does not say, and then it is 0.
+    std::uint64_t row_length = 0;
 
     /// Whether it has a value for each column of each expert.
     [[nodiscard]] bool fits(const Shape& shape) const {
@@ -51,6 +56,8 @@ struct ImatrixEntry {
     }
     /// The stretches of whole blocks, of this many weights each, whose importance is all zero.
     [[nodiscard]] std::vector<Range> zero_blocks(std::uint64_t block_weights) const;
+    /// Whether no token reached the expert that has these values.
+    [[nodiscard]] bool is_unreached(Range expert) const;
 
     /// Reads the values from index `first` on. `file` is the Imatrix's.
     void read(const os::InputFile& file, std::uint64_t first, std::span<float> values) const;
@@ -70,7 +77,10 @@ public:
     [[nodiscard]] Format format() const { return format_; }
     /// The first calibration text named, if any.
     [[nodiscard]] const std::optional<std::string>& dataset() const { return dataset_; }
+    [[nodiscard]] const std::vector<std::string>& datasets() const { return datasets_; }
     [[nodiscard]] std::uint32_t chunks() const { return chunks_; }
+    /// The tokens in a chunk; 0 if the file does not say, as no legacy one does.
+    [[nodiscard]] std::uint32_t chunk_size() const { return chunk_size_; }
     /// Sorted by name.
     [[nodiscard]] const std::vector<ImatrixEntry>& entries() const { return entries_; }
     [[nodiscard]] const ImatrixEntry* find(const std::string& name) const;
@@ -82,7 +92,9 @@ private:
     os::FileRef file_;
     Format format_ = Format::gguf;
     std::optional<std::string> dataset_;
+    std::vector<std::string> datasets_;
     std::uint32_t chunks_ = 0;
+    std::uint32_t chunk_size_ = 0;
     std::vector<ImatrixEntry> entries_;
 };
 

@@ -1,0 +1,348 @@
+#include "engine/os/child_process.hpp"
+
+#include "engine/os/descriptor.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+
+namespace bitlathe::os {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Outcome = ChildProcess::Outcome;
+
+constexpr std::size_t last_words_bytes = 8192;
+constexpr std::size_t longest_line = 1 << 20;
+/// How soon a stop request, or the end of a child whose pipes something else holds open, is noticed.
+constexpr int poll_milliseconds = 20;
+
+struct Channel {
+    Descriptor ours;
+    Descriptor theirs;
+};
+
+/// If we were started with a standard stream closed, a new descriptor takes its number, and setting up the
+/// child's streams would overwrite it.
+Descriptor above_standard_streams(const Descriptor& descriptor, const std::string& program) {
+    Descriptor copy{::fcntl(descriptor.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+    if (!copy.is_open()) {
+        throw_last_error(program, "start");
+    }
+    return copy;
+}
+
+/// The child's input is a socket, because a write to one can be told not to raise SIGPIPE.
+Channel open_channel(int stream, const std::string& program) {
+    std::array<int, 2> ends{};
+    if ((stream == STDIN_FILENO ? ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data())
+                                : ::pipe2(ends.data(), O_CLOEXEC)) != 0) {
+        throw_last_error(program, "start");
+    }
+    const Channel first{Descriptor{ends[0]}, Descriptor{ends[1]}};
+    return {above_standard_streams(first.ours, program), above_standard_streams(first.theirs, program)};
+}
+
+std::vector<std::string> environment_with(const std::vector<std::string>& changes) {
+    std::vector<std::string> entries = changes;
+    for (char** inherited = environ; *inherited != nullptr; ++inherited) {
+        const std::string_view entry = *inherited;
+        const std::string_view name = entry.substr(0, entry.find('=') + 1);
+        if (std::ranges::none_of(changes,
+                                 [&](const std::string& change) { return change.starts_with(name); })) {
+            entries.emplace_back(entry);
+        }
+    }
+    return entries;
+}
+
+std::vector<char*> c_strings(std::vector<std::string>& strings) {
+    std::vector<char*> pointers(strings.size() + 1);
+    std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
+    return pointers;
+}
+
+pid_t spawn(std::vector<std::string> words, std::vector<std::string> environment,
+            const std::array<int, 3>& streams) {
+    const std::vector<char*> word_pointers = c_strings(words);
+    const std::vector<char*> environment_pointers = c_strings(environment);
+
+    posix_spawn_file_actions_t actions;
+    ::posix_spawn_file_actions_init(&actions);
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        ::posix_spawn_file_actions_adddup2(&actions, streams.at(stream), stream);
+    }
+    ::posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+
+    sigset_t none;
+    sigset_t all;
+    ::sigemptyset(&none);
+    ::sigfillset(&all);
+    posix_spawnattr_t attributes;
+    ::posix_spawnattr_init(&attributes);
+    ::posix_spawnattr_setsigmask(&attributes, &none);
+    ::posix_spawnattr_setsigdefault(&attributes, &all);
+    ::posix_spawnattr_setflags(&attributes,
+                               POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
+
+    pid_t id = 0;
+    const int error = ::posix_spawn(&id, words.front().c_str(), &actions, &attributes, word_pointers.data(),
+                                    environment_pointers.data());
+    ::posix_spawnattr_destroy(&attributes);
+    ::posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) {
+        errno = error;
+        throw_last_error(words.front(), "start");
+    }
+    return id;
+}
+
+} // namespace
+
+std::string Ending::describe() const {
+    if (signal == 0) {
+        return fmt::format("exited with status {}", status);
+    }
+    const char* name = ::sigabbrev_np(signal);
+    return name == nullptr ? fmt::format("was ended by signal {}", signal)
+                           : fmt::format("was ended by signal {} (SIG{})", signal, name);
+}
+
+struct ChildProcess::State {
+    pid_t id = 0;
+    std::optional<Ending> ending;
+    Descriptor input;
+    Descriptor output;
+    /// Not open when the two are read together.
+    Descriptor errors;
+    bool output_is_text = false;
+    std::string unread;
+    std::string last_words;
+
+    /// Leaves the child a zombie, so that its number still names its group and no other.
+    [[nodiscard]] bool has_exited() const {
+        siginfo_t state{};
+        return ending || ::waitid(P_PID, id, &state, WEXITED | WNOHANG | WNOWAIT) != 0 || state.si_pid != 0;
+    }
+
+    Ending reap() {
+        if (!ending) {
+            ::kill(-id, SIGKILL);
+            ::kill(id, SIGKILL);
+            // If our parent left SIGCHLD ignored, the system keeps no status, and only the output can tell.
+            int status = 0;
+            while (::waitpid(id, &status, 0) < 0 && errno == EINTR) {
+            }
+            ending = WIFSIGNALED(status) ? Ending{0, WTERMSIG(status)} : Ending{WEXITSTATUS(status), 0};
+        }
+        return *ending;
+    }
+
+    void take_from(Descriptor& pipe) {
+        std::array<char, 1 << 16> buffer; // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it
+        const ssize_t count = ::read(pipe.get(), buffer.data(), buffer.size());
+        if (count <= 0) {
+            if (count == 0 || errno != EINTR) {
+                pipe.close();
+            }
+            return;
+        }
+        if (&pipe == &output) {
+            unread.append(buffer.data(), count);
+        }
+        if (&pipe == &errors || output_is_text) {
+            last_words.append(buffer.data(), count);
+            last_words.erase(0, last_words.size() - std::min(last_words.size(), last_words_bytes));
+        }
+    }
+
+    /// Waits a moment for the child. Both its pipes are always drained, so that it never blocks on one while
+    /// we wait for another.
+    void pump(bool is_writing) {
+        const bool was_over = has_exited();
+        std::array<pollfd, 3> watched{{{output.get(), POLLIN, 0},
+                                       {errors.get(), POLLIN, 0},
+                                       {is_writing ? input.get() : -1, POLLOUT, 0}}};
+        const bool is_ending = !output.is_open() && !errors.is_open();
+        const int ready = ::poll(watched.data(), watched.size(), is_ending ? 1 : poll_milliseconds);
+        if (watched[0].revents != 0) {
+            take_from(output);
+        }
+        if (watched[1].revents != 0) {
+            take_from(errors);
+        }
+        if (was_over) {
+            reap();
+            input.close();
+            if (ready == 0) {
+                output.close();
+                errors.close();
+            }
+        }
+    }
+
+    /// Pumps until `check` gives an outcome.
+    Outcome await(const Patience& patience, bool is_writing, const auto& check) {
+        const auto start = Clock::now();
+        for (bool has_waited = false; !patience.stop.stop_requested(); has_waited = true) {
+            if (const std::optional<Outcome> outcome = check()) {
+                return *outcome;
+            }
+            if (has_waited && patience.timeout && Clock::now() - start >= *patience.timeout) {
+                return Outcome::timed_out;
+            }
+            pump(is_writing);
+        }
+        return Outcome::stopped;
+    }
+
+    Outcome await_output(const Patience& patience, const auto& is_enough) {
+        return await(patience, false, [&]() -> std::optional<Outcome> {
+            if (is_enough()) {
+                return Outcome::done;
+            }
+            return output.is_open() ? std::nullopt : std::optional{Outcome::closed};
+        });
+    }
+};
+
+ChildProcess::ChildProcess(const std::string& program, const std::vector<std::string>& arguments,
+                           Reading reading, const std::vector<std::string>& environment)
+    : state_(std::make_unique<State>()) {
+    state_->output_is_text = reading == Reading::output_and_errors;
+    Channel input = open_channel(STDIN_FILENO, program);
+    Channel output = open_channel(STDOUT_FILENO, program);
+    Channel errors = state_->output_is_text ? Channel{} : open_channel(STDERR_FILENO, program);
+
+    std::vector<std::string> words{program};
+    words.insert(words.end(), arguments.begin(), arguments.end());
+    state_->id = spawn(
+        std::move(words), environment_with(environment),
+        {input.theirs.get(), output.theirs.get(), (state_->output_is_text ? output : errors).theirs.get()});
+    state_->input = std::move(input.ours);
+    state_->output = std::move(output.ours);
+    state_->errors = std::move(errors.ours);
+}
+
+ChildProcess::~ChildProcess() {
+    state_->reap();
+}
+
+Outcome ChildProcess::write(std::span<const std::byte> bytes, const Patience& patience) {
+    return state_->await(patience, true, [&]() -> std::optional<Outcome> {
+        while (!bytes.empty()) {
+            const ssize_t count =
+                ::send(state_->input.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+            if (count < 0) {
+                return errno == EAGAIN || errno == EINTR ? std::nullopt : std::optional{Outcome::closed};
+            }
+            bytes = bytes.subspan(count);
+        }
+        return Outcome::done;
+    });
+}
+
+void ChildProcess::close_input() {
+    state_->input.close();
+}
+
+Outcome ChildProcess::read(std::span<std::byte> bytes, const Patience& patience) {
+    std::string& unread = state_->unread;
+    const Outcome outcome = state_->await_output(patience, [&] { return unread.size() >= bytes.size(); });
+    if (outcome == Outcome::done) {
+        std::ranges::copy(std::as_bytes(std::span{unread}).first(bytes.size()), bytes.begin());
+        unread.erase(0, bytes.size());
+    }
+    return outcome;
+}
+
+Outcome ChildProcess::read_line(std::string& line, const Patience& patience) {
+    std::string& unread = state_->unread;
+    const Outcome outcome = state_->await_output(patience, [&] {
+        return unread.find('\n') != std::string::npos || unread.size() >= longest_line ||
+               (!unread.empty() && !state_->output.is_open());
+    });
+    if (outcome == Outcome::done) {
+        line = unread.substr(0, unread.find('\n'));
+        unread.erase(0, line.size() + 1);
+    }
+    return outcome;
+}
+
+Outcome ChildProcess::read_some(std::string& text, const Patience& patience) {
+    const Outcome outcome = state_->await_output(patience, [&] { return !state_->unread.empty(); });
+    if (outcome == Outcome::done) {
+        text = std::exchange(state_->unread, {});
+    }
+    return outcome;
+}
+
+std::optional<Ending> ChildProcess::wait(const Patience& patience) {
+    close_input();
+    const Outcome outcome = state_->await(patience, false, [&]() -> std::optional<Outcome> {
+        state_->unread.clear();
+        const bool is_over = !state_->output.is_open() && !state_->errors.is_open() && state_->has_exited();
+        return is_over ? std::optional{Outcome::done} : std::nullopt;
+    });
+    return outcome == Outcome::done ? std::optional{state_->reap()} : std::nullopt;
+}
+
+Ending ChildProcess::kill() {
+    const Ending ending = state_->reap();
+    state_->pump(false);
+    return ending;
+}
+
+const std::string& ChildProcess::last_words() const {
+    return state_->last_words;
+}
+
+std::string own_program_path() {
+    const std::string link = "/proc/self/exe";
+    std::string path(PATH_MAX, '\0');
+    const ssize_t length = ::readlink(link.c_str(), path.data(), path.size());
+    if (length < 0) {
+        throw_last_error(link, "read");
+    }
+    path.resize(length);
+    // After an upgrade, the name is that of the new program.
+    constexpr std::string_view mark = " (deleted)";
+    if (path.ends_with(mark) && !is_program(path)) {
+        path.resize(path.size() - mark.size());
+    }
+    return path;
+}
+
+bool is_program(const std::string& path) {
+    struct stat state{};
+    return ::stat(path.c_str(), &state) == 0 && S_ISREG(state.st_mode) && ::access(path.c_str(), X_OK) == 0;
+}
+
+std::optional<std::string> find_on_path(const std::string& name) {
+    const char* variable = std::getenv("PATH");
+    for (std::string_view rest = variable == nullptr ? "" : variable; !rest.empty();) {
+        const std::string_view folder = rest.substr(0, rest.find(':'));
+        rest.remove_prefix(std::min(rest.size(), folder.size() + 1));
+        if (std::string path = fmt::format("{}/{}", folder, name);
+            folder.starts_with('/') && is_program(path)) {
+            return path;
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace bitlathe::os

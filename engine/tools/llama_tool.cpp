@@ -1,0 +1,116 @@
+#include "engine/tools/llama_tool.hpp"
+
+#include "engine/error.hpp"
+#include "engine/os/child_process.hpp"
+#include "engine/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+
+namespace bitlathe::tools {
+namespace {
+
+/// Hands on the finished lines of `text`, and leaves the rest in it.
+void take_lines(std::string& text, const std::function<void(std::string_view)>& listener) {
+    std::size_t begin = 0;
+    for (std::size_t end = 0; (end = text.find('\n', begin)) != std::string::npos; begin = end + 1) {
+        if (listener) {
+            listener(std::string_view{text}.substr(begin, end - begin));
+        }
+    }
+    text.erase(0, begin);
+}
+
+bool is_complaint(std::string_view line) {
+    const std::string lower = ascii_lower(line);
+    // llama.cpp's log marks an error with a lone E after the time.
+    return contains(line, " E ") || contains(lower, "error") || contains(lower, "failed") ||
+           contains(lower, "assert");
+}
+
+} // namespace
+
+std::optional<std::string> locate(const std::string& name, const std::string& place) {
+    if (place.empty()) {
+        return os::find_on_path(name);
+    }
+    for (const std::string& path :
+         {place, fmt::format("{}/{}", place, name), fmt::format("{}/bin/{}", place, name),
+          fmt::format("{}/build/bin/{}", place, name)}) {
+        if (os::is_program(path)) {
+            return path;
+        }
+    }
+    return std::nullopt;
+}
+
+std::string require(const std::string& name, const std::string& place, std::string_view other_remedy) {
+    if (auto path = locate(name, place)) {
+        return *path;
+    }
+    if (!place.empty()) {
+        throw Error(
+            fmt::format("{}: this is neither a program nor a folder that holds {}", printable(place), name));
+    }
+    throw Error(fmt::format("{} is not on PATH. It comes with llama.cpp: install that (`conda install -c "
+                            "conda-forge llama.cpp`, `brew install llama.cpp`, or a release from "
+                            "https://github.com/ggml-org/llama.cpp){}{}",
+                            name, other_remedy.empty() ? "" : ", or ", other_remedy));
+}
+
+bool run(const std::string& program, const std::vector<std::string>& arguments, const Listeners& listeners,
+         const std::stop_token& stop) {
+    os::ChildProcess child{program, arguments, os::ChildProcess::Reading::output_and_errors, {"LC_ALL=C"}};
+    child.close_input();
+    std::string line;
+    for (std::string text; child.read_some(text, {stop}) == os::ChildProcess::Outcome::done;) {
+        line += text;
+        take_lines(line, listeners.line);
+        if (!line.empty() && listeners.unfinished_line) {
+            listeners.unfinished_line(line);
+        }
+    }
+    const auto ending = child.wait({stop});
+    if (!ending) {
+        return false;
+    }
+    if (!line.empty() && listeners.line) {
+        listeners.line(line);
+    }
+    if (!ending->succeeded()) {
+        const std::string why = explanation(child.last_words());
+        throw Error(
+            fmt::format("{} {}{}{}", printable(program), ending->describe(), why.empty() ? "" : ": ", why));
+    }
+    return true;
+}
+
+std::string explanation(std::string_view output) {
+    constexpr std::size_t most_lines = 3;
+    constexpr std::size_t longest_line = 300;
+    std::vector<std::string> lines;
+    std::string text = std::string{output} + '\n';
+    take_lines(text, [&](std::string_view line) {
+        if (!trimmed(line).empty()) {
+            lines.emplace_back(trimmed(line));
+        }
+    });
+
+    // The first complaint is the cause, and later ones are its echoes.
+    std::vector<std::string> chosen;
+    std::ranges::copy_if(lines, std::back_inserter(chosen), is_complaint);
+    if (chosen.empty()) {
+        chosen.assign(lines.end() - std::min<std::ptrdiff_t>(std::ssize(lines), most_lines), lines.end());
+    }
+    chosen.resize(std::min(chosen.size(), most_lines));
+
+    std::string joined;
+    for (const std::string& line : chosen) {
+        joined += (joined.empty() ? "" : " | ") + printable(cut_to(line, longest_line));
+    }
+    return joined;
+}
+
+} // namespace bitlathe::tools

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The user's own llama.cpp programs, such as llama-imatrix and llama-perplexity.
+namespace bitlathe::tools {
+
+/// The path of the program `name`. `place` is the program itself or a folder that holds it, perhaps in `bin`
+/// or `build/bin`; if it is empty, PATH is searched.
+[[nodiscard]] std::optional<std::string> locate(const std::string& name, const std::string& place = {});
+
+/// As locate(), but a missing program is an Error that says how to get it. `other_remedy` is how the caller's
+/// user names a place, such as `give its folder with --llama-dir`.
+[[nodiscard]] std::string require(const std::string& name, const std::string& place = {},
+                                  std::string_view other_remedy = {});
+
+/// Both see standard output and standard error together, on the thread that called run(). Either may be
+/// empty.
+struct Listeners {
+    /// Each line, without its newline.
+    std::function<void(std::string_view)> line;
+    /// The line so far, whenever it has grown: llama.cpp prints `[1]7.31,[2]8.02,` as chunks finish.
+    std::function<void(std::string_view)> unfinished_line;
+};
+
+/// Runs a program to its end, in the C locale. False if it was stopped, and then it is dead already. If it
+/// fails, the Error quotes the end of its output.
+[[nodiscard]] bool run(const std::string& program, const std::vector<std::string>& arguments,
+                       const Listeners& listeners, const std::stop_token& stop);
+
+/// The lines of a program's output that best explain a failure, as one printable line.
+[[nodiscard]] std::string explanation(std::string_view output);
+
+} // namespace bitlathe::tools
