@@ -1,20 +1,31 @@
 find_package(Qt6 6.4 REQUIRED COMPONENTS Test Widgets)
 set(CMAKE_AUTOMOC ON)
+add_compile_options(-O0)
+add_compile_definitions(
+    BITLATHE_PROGRAM="$<TARGET_FILE:bitlathe>"
+    BITLATHE_STUDIO_PROGRAM="$<TARGET_FILE:bitlathe-studio>"
+    BITLATHE_TOOLS="${BITLATHE_TOOLS}"
+    BITLATHE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-# bitlathe_add_qtest(NAME LIBRARY) builds NAME.cpp as studio_NAME.
-function(bitlathe_add_qtest name library)
-    add_executable(studio_${name} ${name}.cpp)
-    target_link_libraries(studio_${name} PRIVATE ${library} Qt6::Test)
-    target_compile_options(studio_${name} PRIVATE -O0)
-    add_test(NAME studio_${name} COMMAND studio_${name})
-    set_tests_properties(studio_${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen LABELS studio)
-endfunction()
+# What the programs below share: their libraries, one precompiled header, and settings of their own.
+add_library(studio_test_support OBJECT isolation.cpp)
+target_link_libraries(studio_test_support PUBLIC bitlathe_studio_views Qt6::Test)
+target_precompile_headers(studio_test_support PRIVATE ${BITLATHE_WIDGET_HEADERS} <QSignalSpy> <QTest>)
 
-bitlathe_add_qtest(models_test bitlathe_studio_models)
-bitlathe_add_qtest(chart_test bitlathe_studio_views)
-bitlathe_add_qtest(window_test bitlathe_studio_views)
+# NAME_test.cpp becomes the test studio_NAME_test, and NAME_bench.cpp the program studio_NAME_bench.
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp *_bench.cpp)
+foreach(source IN LISTS sources)
+    cmake_path(GET source STEM stem)
+    set(name studio_${stem})
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE studio_test_support)
+    target_precompile_headers(${name} REUSE_FROM studio_test_support)
+    # Otherwise a program gets -fPIE, and cannot use a header that was compiled with -fPIC.
+    target_compile_options(${name} PRIVATE -fPIC)
+    if(stem MATCHES "_test$")
+        add_test(NAME ${name} COMMAND ${name})
+        set_tests_properties(${name} PROPERTIES LABELS studio)
+    endif()
+endforeach()
 
 add_dependencies(studio_window_test bitlathe bitlathe-studio)
-target_compile_definitions(studio_window_test PRIVATE
-    BITLATHE_PROGRAM="$<TARGET_FILE:bitlathe>"
-    BITLATHE_STUDIO_PROGRAM="$<TARGET_FILE:bitlathe-studio>")

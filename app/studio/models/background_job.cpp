@@ -1,52 +1,95 @@
 #include "app/studio/models/background_job.hpp"
 
+#include <QPointer>
+
 #include <exception>
+#include <string>
 #include <utility>
 
 namespace bitlathe::studio {
 
+BackgroundJob::BackgroundJob(Order order) : order_(order) {
+    constexpr int half_a_frame_ms = 8;
+    timer_.setInterval(half_a_frame_ms);
+    connect(&timer_, &QTimer::timeout, this, &BackgroundJob::deliver);
+}
+
+BackgroundJob::~BackgroundJob() {
+    abandon();
+}
+
 void BackgroundJob::start(Work work) {
     abandon();
-    const std::uint64_t number = newest_;
-    const auto post = [this, number](Update update) {
-        const auto apply = [this, number, update = std::move(update)] {
-            if (number == newest_) {
-                update();
-            }
-        };
-        QMetaObject::invokeMethod(this, apply, Qt::QueuedConnection);
-    };
-    threads_[number] = std::jthread([this, number, post, work = std::move(work)](std::stop_token stop) {
-        const Update result = attempt(work, {std::move(stop), post});
-        QMetaObject::invokeMethod(
-            this, [this, number, result] { finish(number, result); }, Qt::QueuedConnection);
-    });
+    stop_ = {};
+    waiting_ = std::move(work);
+    launch_if_free();
 }
 
 void BackgroundJob::request_stop() {
-    if (is_busy()) {
-        threads_[newest_].request_stop();
-    }
+    stop_.request_stop();
 }
 
 void BackgroundJob::abandon() {
     request_stop();
+    waiting_ = nullptr;
     ++newest_;
+}
+
+void BackgroundJob::launch_if_free() {
+    if (!waiting_ || (order_ == Order::one_at_a_time && !threads_.empty())) {
+        return;
+    }
+    Context context{stop_.get_token(),
+                    [this, number = newest_](Update update) { send({number, std::move(update)}); }};
+    threads_[newest_] = std::jthread(
+        [this, number = newest_, context = std::move(context), work = std::exchange(waiting_, {})]() mutable {
+            Update result = attempt(work, context);
+            work = nullptr; // What it holds is freed here, and not while the UI thread waits to join.
+            send({number, std::move(result), true});
+        });
+    timer_.start();
 }
 
 BackgroundJob::Update BackgroundJob::attempt(const Work& work, const Context& context) {
     try {
         return work(context);
     } catch (const std::exception& error) {
-        return [this, message = QString::fromUtf8(error.what())] { Q_EMIT failed(message); };
+        return [this, message = std::string(error.what())] { Q_EMIT failed(QString::fromStdString(message)); };
     }
 }
 
-void BackgroundJob::finish(std::uint64_t number, const Update& result) {
-    threads_.erase(number);
-    if (number == newest_) {
-        result();
-        Q_EMIT finished();
+void BackgroundJob::send(Letter letter) {
+    const std::scoped_lock lock(mutex_);
+    letters_.push_back(std::move(letter));
+}
+
+void BackgroundJob::deliver() {
+    std::vector<Letter> letters;
+    {
+        const std::scoped_lock lock(mutex_);
+        letters.swap(letters_);
+    }
+    const QPointer<BackgroundJob> alive(this); // An update may destroy this job's owner.
+    for (const Letter& letter : letters) {
+        if (letter.is_last) {
+            threads_.erase(letter.number);
+        }
+        if (letter.number != newest_) {
+            continue;
+        }
+        if (letter.update) {
+            letter.update();
+        }
+        if (alive && letter.is_last) {
+            Q_EMIT finished();
+        }
+        if (!alive) {
+            return;
+        }
+    }
+    launch_if_free();
+    if (threads_.empty()) {
+        timer_.stop();
     }
 }
 

@@ -16,6 +16,8 @@ QString RunStatus::text() const {
     switch (stage) {
     case Stage::idle:
         return {};
+    case Stage::paused:
+        return "Paused";
     case Stage::cancelling:
         return "Cancelling…";
     case Stage::cancelled:
@@ -58,11 +60,13 @@ void Runner::start() {
     if (!can_start()) {
         return;
     }
-    plan_ = workspace_.plan();
-    tensors_.assign(plan_.tensors.size(), {});
-    report_.reset();
-    status_ = {.output_name = file_name(plan_.destination.path)};
-    job_.start([this, plan = plan_, device = device_.toStdString()](const BackgroundJob::Context& context) {
+    if (last_.is_complete) {
+        earlier_ = std::move(last_);
+    }
+    last_ = {.plan = workspace_.plan(), .label = shown(info(workspace_.recipe().mix).name)};
+    last_.report.tensors.resize(last_.plan.tensors.size());
+    status_ = {.output_name = file_name(last_.plan.destination.path)};
+    job_.start([this, plan = last_.plan, device = device_.toStdString()](const BackgroundJob::Context& context) {
         return work(plan, device, context);
     });
     enter(RunStatus::Stage::running);
@@ -76,16 +80,39 @@ void Runner::cancel() {
 }
 
 const TensorReport* Runner::measured(std::size_t tensor) const {
-    if (!ran_on_current_inputs() || tensor >= tensors_.size()) {
+    if (!ran_on_current_inputs() || tensor >= last_.report.tensors.size()) {
         return nullptr;
     }
-    const TensorReport& figures = tensors_[tensor];
+    const TensorReport& figures = last_.report.tensors[tensor];
     return figures.weights_done > 0 && figures.type == workspace_.plan().tensors[tensor].type ? &figures
                                                                                               : nullptr;
 }
 
 const Report* Runner::report() const {
-    return report_ && ran_on_current_inputs() && plan_.recipe == workspace_.recipe() ? &*report_ : nullptr;
+    const bool is_true = ran_on_current_inputs() && last_.plan.recipe == workspace_.recipe();
+    return last_.is_complete && is_true ? &last_.report : nullptr;
+}
+
+const Results* Runner::results() const {
+    return describes_model(last_) ? &last_ : nullptr;
+}
+
+std::shared_ptr<const Model> Runner::file_holding(std::size_t tensor) const {
+    return measured(tensor) != nullptr ? last_.file : nullptr;
+}
+
+const Results* Runner::overlay() const {
+    const Results& results = last_.is_complete && report() == nullptr ? last_ : earlier_;
+    return describes_model(results) ? &results : nullptr;
+}
+
+const TensorReport* Runner::previous(std::size_t tensor) const {
+    const Results* results = overlay();
+    return results != nullptr ? &results->report.tensors.at(tensor) : nullptr;
+}
+
+bool Runner::describes_model(const Results& results) const {
+    return workspace_.has_model() && results.plan.inputs.model == workspace_.inputs().model;
 }
 
 // Runs on the job's thread, so it reaches the members only through updates.
@@ -97,10 +124,12 @@ BackgroundJob::Update Runner::work(const Plan& plan, const std::string& device,
     const std::unique_ptr<Backend> backend = open_backend(device, notify);
     const auto observe = [&](const Progress& progress) { context.post(snapshot(progress, *backend)); };
     try {
-        return [this, report = run(plan, *backend, {.measure = true}, observe, context.stop)] {
-            tensors_ = report.tensors;
+        const Report report = run(plan, *backend, {.measure = true}, observe, context.stop);
+        return [this, report, file = Model::open(report.outputs.front())] {
+            last_.file = file;
+            last_.is_complete = true;
             status_.device = shown(report.device);
-            report_ = report;
+            last_.report = report;
             enter(RunStatus::Stage::done);
         };
     } catch (const Cancelled&) {
@@ -111,7 +140,7 @@ BackgroundJob::Update Runner::work(const Plan& plan, const std::string& device,
 BackgroundJob::Update Runner::snapshot(const Progress& progress, const Backend& backend) {
     return [this, progress, device = shown(backend.name()),
             changed = std::vector(progress.tensors.begin(), progress.tensors.end())] {
-        std::ranges::copy(changed, std::span(tensors_).subspan(progress.first_tensor).begin());
+        std::ranges::copy(changed, std::span(last_.report.tensors).subspan(progress.first_tensor).begin());
         status_.device = device;
         status_.weights_done = progress.weights_done;
         status_.weights_total = progress.weights_total;
@@ -127,7 +156,7 @@ void Runner::enter(RunStatus::Stage stage) {
 }
 
 bool Runner::ran_on_current_inputs() const {
-    const Inputs& then = plan_.inputs;
+    const Inputs& then = last_.plan.inputs;
     const Inputs& now = workspace_.inputs();
     return then.model == now.model && then.imatrix == now.imatrix &&
            then.reference.kind == now.reference.kind && then.reference.model == now.reference.model;

@@ -12,7 +12,7 @@
 namespace bitlathe::studio {
 
 struct RunStatus {
-    enum class Stage { idle, running, cancelling, done, cancelled, failed };
+    enum class Stage { idle, running, paused, cancelling, done, cancelled, failed };
 
     Stage stage = Stage::idle;
     /// What is doing the work or did it, such as `cpu:avx512`. Empty until the device has opened.
@@ -25,6 +25,20 @@ struct RunStatus {
     [[nodiscard]] double share_done() const;
     /// Such as `61% · 412M weights/s · 0:14 left`.
     [[nodiscard]] QString text() const;
+};
+
+/// The measurements of one run, or of a file that was opened beside its source.
+struct Results {
+    /// What ran, or the plan at the time that the file was opened.
+    Plan plan;
+    /// Its tensors follow those of `plan`, and fill in as the work goes on.
+    Report report;
+    /// The output or the opened file. Null until it is complete, and for a pipe.
+    std::shared_ptr<const Model> file;
+    bool is_opened_file = false;
+    bool is_complete = false;
+    /// For a legend, such as `Q4_K_M, 3 pins` or the opened file's name.
+    QString label;
 };
 
 /// Runs the workspace's plan in the background, and keeps the measurements as they arrive.
@@ -47,16 +61,29 @@ public:
     [[nodiscard]] const RunStatus& status() const { return status_; }
 
     /// The figures so far for a tensor of the workspace's plan. Null if there are none, or if an edit has
-    /// made them untrue.
+    /// made them untrue. While an opened file is shown they are that file's, whatever the plan's type.
     [[nodiscard]] const TensorReport* measured(std::size_t tensor) const;
     /// The report of the last run, if that ran to its end and the plan is still the same.
     [[nodiscard]] const Report* report() const;
+
+    /// The live or the last results, which measured() reads. Null if there are none for this model.
+    [[nodiscard]] const Results* results() const;
+    /// The finished file that holds what measured() describes: the output, or the opened file. Null whenever
+    /// measured() is, and during a run. Find the tensor in it by its name in the plan, or else the source's.
+    [[nodiscard]] std::shared_ptr<const Model> file_holding(std::size_t tensor) const;
+
+    /// The finished results to compare the present with: the last if an edit has changed the plan since, and
+    /// otherwise those before them. May be null.
+    [[nodiscard]] const Results* overlay() const;
+    /// A tensor's figures in overlay(), whatever its type was then. May be null.
+    [[nodiscard]] const TensorReport* previous(std::size_t tensor) const;
 
 Q_SIGNALS:
     void device_changed();
     /// The run started, is being cancelled or ended.
     void stage_changed();
-    /// The status and the measurements have moved on.
+    /// The status and the measurements have moved on. It also follows every change of stage. What is true
+    /// of the plan changes with Workspace::plan_changed as well.
     void progressed();
     /// Something to know that does not stop the run, such as why the GPU was not used.
     void noticed(const QString& message);
@@ -68,14 +95,14 @@ private:
     BackgroundJob::Update snapshot(const Progress& progress, const Backend& backend);
     void enter(RunStatus::Stage stage);
     [[nodiscard]] bool ran_on_current_inputs() const;
+    [[nodiscard]] bool describes_model(const Results& results) const;
 
     const Workspace& workspace_;
     QString device_ = "auto";
 
     RunStatus status_;
-    Plan plan_;
-    std::vector<TensorReport> tensors_;
-    std::optional<Report> report_;
+    Results last_;
+    Results earlier_;
 
     BackgroundJob job_;
 };

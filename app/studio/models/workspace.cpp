@@ -90,6 +90,36 @@ void Workspace::pin(std::size_t tensor, std::optional<Type> type) {
     refresh();
 }
 
+std::size_t Workspace::pin_all(std::span<const std::size_t> tensors, std::optional<Type> type) {
+    Recipe recipe = recipe_;
+    std::size_t refused = 0;
+    for (const std::size_t tensor : tensors) {
+        const std::string& name = plan_.tensors.at(tensor).name;
+        const auto is_allowed = [&](const TypeChoice& choice) {
+            return choice.type == type && choice.obstacle.empty();
+        };
+        if (!type) {
+            recipe.pins.erase(name);
+        } else if (std::ranges::any_of(type_choices(plan_, tensor), is_allowed)) {
+            recipe.pins[name] = *type;
+        } else {
+            ++refused;
+        }
+    }
+    edit("Set types", std::move(recipe));
+    return refused;
+}
+
+void Workspace::edit(const QString& /*label*/, Recipe recipe, int /*gesture*/, PinNotes /*notes*/) {
+    recipe_ = std::move(recipe);
+    refresh();
+}
+
+void Workspace::set_settings(RunSettings settings) {
+    settings_ = std::move(settings);
+    Q_EMIT settings_changed();
+}
+
 void Workspace::clear_pins() {
     recipe_.pins.clear();
     refresh();
@@ -101,7 +131,17 @@ void Workspace::refresh() {
 }
 
 void Workspace::select(std::optional<std::size_t> tensor) {
-    if (std::exchange(selection_, tensor) != tensor) {
+    select_all(tensor ? std::vector{*tensor} : std::vector<std::size_t>{});
+}
+
+void Workspace::select_all(std::vector<std::size_t> tensors, std::optional<std::size_t> current) {
+    if (!current || std::ranges::count(tensors, *current) == 0) {
+        current = tensors.empty() ? std::nullopt : std::optional{tensors.front()};
+    }
+    std::ranges::sort(tensors);
+    if (current != selection_ || tensors != selected_) {
+        selection_ = current;
+        selected_ = std::move(tensors);
         Q_EMIT selection_changed();
     }
 }

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/plan/plan.hpp"
+
+#include <string>
+
+namespace bitlathe {
+
+/// Throws Error if writing to the path would replace a file that the plan reads or writes.
+void check_apart_from(const Plan& plan, const std::string& path);
+
+} // namespace bitlathe

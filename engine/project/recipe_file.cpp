@@ -1,0 +1,127 @@
+#include "engine/project/recipe_file.hpp"
+
+#include "engine/os/output_file.hpp"
+#include "engine/plan/names.hpp"
+#include "engine/project/own_files.hpp"
+#include "engine/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace bitlathe {
+namespace {
+
+std::vector<std::string> obstacles_to_following(const Plan& plan) {
+    const Recipe& recipe = plan.recipe;
+    const MixInfo& mix = info(recipe.mix);
+    const auto any_tensor = [&](auto&& holds) { return std::ranges::any_of(plan.tensors, holds); };
+    std::vector<std::string> warnings;
+
+    if (!info(mix.base).is_quantized()) {
+        warnings.push_back(fmt::format("llama-quantize ignores a recipe when the type is {}", mix.name));
+    } else if (recipe.pure) {
+        warnings.emplace_back("llama-quantize ignores a recipe under --pure, so leave that flag out");
+    }
+    const bool pin_beats_flag = any_tensor([&](const PlannedTensor& tensor) {
+        const Role role = role_of(tensor.name);
+        return tensor.reason == Reason::pin &&
+               ((role == Role::output && (recipe.leave_output_tensor || recipe.output_tensor_type)) ||
+                (role == Role::embeddings && recipe.token_embedding_type));
+    });
+    if (pin_beats_flag) {
+        warnings.emplace_back("llama-quantize puts its flags for the output and embedding tensors before a "
+                              "recipe, so leave them out");
+    }
+    if (any_tensor([](const PlannedTensor& tensor) { return tensor.type == Type::Q2_0; })) {
+        warnings.emplace_back("llama-quantize build 9222 does not know Q2_0, and will refuse this recipe");
+    }
+    if (recipe.effort != Effort::exact) {
+        warnings.emplace_back("llama-quantize has no --effort best: it gives these types, but other bytes");
+    }
+    return warnings;
+}
+
+/// The types that the rules give by name, or nothing if one of them is a pattern of another kind.
+std::optional<std::map<std::string, Type>> types_by_name(const Plan& plan,
+                                                         const std::vector<TypeRule>& rules) {
+    std::unordered_map<std::string, std::string> names;
+    for (const PlannedTensor& tensor : plan.tensors) {
+        if (tensor.reason != Reason::not_eligible) {
+            names.emplace(pattern_for(tensor.name), tensor.name);
+        }
+    }
+    std::map<std::string, Type> types;
+    for (const TypeRule& rule : rules) {
+        const auto found = names.find(ascii_lower(rule.pattern));
+        if (found == names.end()) {
+            return std::nullopt;
+        }
+        types.emplace(found->second, rule.type);
+    }
+    return types;
+}
+
+} // namespace
+
+std::string pattern_for(std::string_view tensor_name) {
+    constexpr std::string_view special = R"(\^$.|?*+()[]{})";
+    std::string pattern = "^";
+    for (const char letter : tensor_name) {
+        const auto code = static_cast<unsigned char>(letter);
+        // Patterns are put in lower case, a blank or an equals sign ends one, and # starts a comment.
+        if (code <= ' ' || code > '~' || (code >= 'A' && code <= 'Z') || letter == '=' || letter == '#') {
+            pattern += fmt::format("\\x{:02x}", code);
+        } else if (special.find(letter) != std::string_view::npos) {
+            pattern += {'\\', letter};
+        } else {
+            pattern += letter;
+        }
+    }
+    return pattern + '$';
+}
+
+ExportedRecipe export_recipe(const Plan& plan) {
+    ExportedRecipe recipe{.warnings = obstacles_to_following(plan)};
+    for (const PlannedTensor& tensor : plan.tensors) {
+        if (tensor.reason != Reason::not_eligible && info(tensor.type).has_kernels) {
+            recipe.text += pattern_for(tensor.name) + '=' + ascii_lower(info(tensor.type).name) + '\n';
+        }
+    }
+    return recipe;
+}
+
+std::vector<std::string> save_recipe(const Plan& plan, const std::string& path) {
+    check_apart_from(plan, path);
+    ExportedRecipe recipe = export_recipe(plan);
+    os::write_whole_file(path, recipe.text);
+    return std::move(recipe.warnings);
+}
+
+Recipe import_recipe(const Plan& plan, std::vector<TypeRule> rules) {
+    Recipe plain = plan.recipe;
+    plain.rules.clear();
+    plain.pins.clear();
+    Recipe ruled = plain;
+    ruled.rules = std::move(rules);
+    const auto named = types_by_name(plan, ruled.rules);
+    if (!named) {
+        return ruled;
+    }
+
+    // The tensors that no rule names get what they would on the command line, where rules shift the mix.
+    const Plan by_mix = bitlathe::plan(plan.inputs, plain);
+    const Plan by_rules = bitlathe::plan(plan.inputs, ruled);
+    for (std::size_t index = 0; index < by_mix.tensors.size(); ++index) {
+        const PlannedTensor& tensor = by_rules.tensors[index];
+        const auto rule = named->find(tensor.name);
+        const Type type = rule != named->end() && tensor.reason != Reason::fallback ? rule->second : tensor.type;
+        if (type != by_mix.tensors[index].type) {
+            plain.pins[tensor.name] = type;
+        }
+    }
+    return plain;
+}
+
+} // namespace bitlathe
