@@ -1,0 +1,98 @@
+#pragma once
+
+#include "engine/gguf/model.hpp"
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+// Measures how far models stray from their source on a text, by running the user's llama-perplexity.
+namespace bitlathe {
+
+struct EvaluateOptions {
+    /// The path of a plain text file.
+    std::string text;
+    /// The path of llama-perplexity; empty to look on the PATH.
+    std::string program;
+    /// Passed on as they are, such as `-ngl` and `99`.
+    std::vector<std::string> program_arguments;
+    /// Where the source's logits are kept; empty for os::cache_directory().
+    std::string cache_directory;
+    /// Tokens in a chunk. The second half of each chunk is scored.
+    std::uint32_t context = 512;
+    /// The most chunks to take from the start of the text; 0 for all.
+    std::uint32_t chunks = 32;
+    /// 0 for one per processor that this process may use.
+    std::size_t threads = 0;
+};
+
+/// A mean over the scored tokens, and its standard error.
+struct Measured {
+    double value = 0;
+    double uncertainty = 0;
+};
+
+struct Evaluation {
+    std::string path;
+    /// All shards together.
+    std::uint64_t bytes = 0;
+    double bits_per_weight = 0;
+    /// KL divergence from the source's predictions, in nats.
+    Measured kld;
+    /// How often the likeliest token is the source's, from 0 to 1.
+    Measured top_token_agreement;
+    Measured perplexity;
+    Measured source_perplexity;
+    std::uint64_t scored_tokens = 0;
+};
+
+/// The file that holds the source's predictions for the text.
+struct Logits {
+    std::string path;
+    /// Exact if `is_ready`, and otherwise a forecast from the length of the text.
+    std::uint64_t bytes = 0;
+    bool is_ready = false;
+};
+
+/// Told how many chunks of the current pass are done, on the calling thread. `total` is 0 until it is known.
+using ChunkObserver = std::function<void(std::size_t done, std::size_t total)>;
+
+class Evaluator {
+public:
+    /// Runs nothing. Throws Error if the text cannot be read, or if the program is missing, and then says how
+    /// to get it.
+    Evaluator(std::shared_ptr<const Model> source, EvaluateOptions options);
+
+    [[nodiscard]] Logits logits() const;
+    /// Such as `the source's logits will take about 782 MiB in /home/me/.cache/bitlathe`. Show it first.
+    [[nodiscard]] std::string disk_notice() const;
+
+    /// Throws Error unless this could be a quantization of the source. It takes no time, so check every
+    /// candidate before the first pass.
+    void check(const Model& candidate) const;
+
+    /// Makes the logits, unless they are ready. Throws Cancelled, or Error.
+    void prepare(const ChunkObserver& observer = {}, const std::stop_token& stop = {}) const;
+
+    /// Calls check() and prepare() first. Throws Cancelled, or Error.
+    [[nodiscard]] Evaluation evaluate(const Model& candidate, const ChunkObserver& observer = {},
+                                      const std::stop_token& stop = {}) const;
+
+    /// With every default filled in.
+    [[nodiscard]] const EvaluateOptions& options() const { return options_; }
+
+private:
+    std::shared_ptr<const Model> source_;
+    EvaluateOptions options_;
+    os::FileRef text_;
+    std::string logits_path_;
+};
+
+/// The JSON of `bitlathe evaluate --report`.
+[[nodiscard]] std::string evaluation_json(const Model& source, const EvaluateOptions& options,
+                                          const std::vector<Evaluation>& evaluations);
+
+} // namespace bitlathe

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "engine/estimate/estimate.hpp"
+#include "engine/plan/plan.hpp"
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+// Chooses each tensor's type so that a file of a given size is damaged least. Estimate once, then solve:
+//
+//     const ModelEstimate estimate = estimate_model(plan(inputs, recipe), ...);    // seconds
+//     const Fitter fitter{inputs, recipe, estimate};                               // milliseconds
+//     const Plan fitted = plan(inputs, fitter.solve(budget).recipe, destination);  // milliseconds
+//
+// Damage is an estimate of the KL divergence from the source. Without calibration it ranks the plans for one
+// model, and its scale means little.
+namespace bitlathe {
+
+/// The damage to the model for each unit of a tensor's weighted relative error, by the tensor's name.
+using Sensitivities = std::map<std::string, double>;
+
+struct FitOptions {
+    /// Types that no tensor is given, unless it is pinned to one.
+    std::set<Type> excluded;
+    /// From a Calibration. Tensors that it does not name follow the prior.
+    Sensitivities calibrated;
+};
+
+struct CurvePoint {
+    /// Of the whole file.
+    std::uint64_t bytes = 0;
+    double damage = 0;
+};
+
+struct FittedTensor {
+    /// In Plan::tensors.
+    std::size_t index = 0;
+    Type type = Type::F32;
+    double damage = 0;
+    /// A printable phrase, such as `3.1 times the median sensitivity; Q6_K would add 306 KiB to remove 0.4%
+    /// of the damage`.
+    std::string why;
+};
+
+struct Fit {
+    /// The recipe that was given, with Q8_0 as its mix, without type rules and flags, and with a pin for
+    /// every tensor that can be converted. The pins that it had are among them.
+    Recipe recipe;
+    /// Of the whole file, and exact.
+    std::uint64_t bytes = 0;
+    double damage = 0;
+    /// Those that can be converted, in output order.
+    std::vector<FittedTensor> tensors;
+    /// Why the file is more than 1% under the budget; empty if it is not.
+    std::string shortfall;
+};
+
+/// Cheap to copy, and safe to use from several threads.
+class Fitter {
+public:
+    /// Respects the recipe's pins, and ignores its mix, rules and type flags. Throws Error if a pin cannot be
+    /// followed, or if some tensor has no type left.
+    Fitter(const Inputs& inputs, const Recipe& recipe, const ModelEstimate& estimate,
+           const FitOptions& options = {});
+
+    /// The best trade-offs, from the smallest file that is possible to the largest that is useful. It is
+    /// never empty. solve() also finds plans between its points.
+    [[nodiscard]] const std::vector<CurvePoint>& curve() const;
+
+    /// Never over `budget`, which is in bytes for the whole file. Throws an Error that gives the smallest
+    /// size if the budget is below it.
+    [[nodiscard]] Fit solve(std::uint64_t budget) const;
+
+    /// The budget at which Plan::bits_per_weight() is at most this.
+    [[nodiscard]] std::uint64_t budget_for_bits(double bits_per_weight) const;
+
+    /// The damage of another plan for the same tensors, such as a stock mix. Nothing if one of its types has
+    /// no estimate.
+    [[nodiscard]] std::optional<double> damage_of(const Plan& other) const;
+
+private:
+    struct State;
+    std::shared_ptr<const State> state_;
+};
+
+} // namespace bitlathe
