@@ -92,6 +92,14 @@ std::size_t Plan::count(Severity severity) const {
     return std::ranges::count(findings, severity, &Finding::severity);
 }
 
+std::span<const PlannedFile> Plan::files_to_write() const {
+    const std::span<const PlannedFile> all = files;
+    if (destination.shard == 0) {
+        return all;
+    }
+    return destination.shard <= all.size() ? all.subspan(destination.shard - 1, 1) : all.first(0);
+}
+
 std::uint64_t Plan::bytes() const {
     std::uint64_t total = 0;
     for (const PlannedFile& file : files) {

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,11 @@ struct Destination {
     /// that nothing written lands on anything else.
     std::vector<std::string> also_read;
     std::vector<std::string> also_written;
+    /// Writes only this shard, counting from 1, and leaves it alone if it is already complete. 0 for all.
+    std::size_t shard = 0;
+    /// Keeps `PATH.partial` and `PATH.journal` if the run does not finish, and carries on from them if they
+    /// are there. An output that is already complete is left alone.
+    bool resume = false;
 };
 
 /// What gave a tensor its type.
@@ -49,7 +55,7 @@ struct PlannedTensor : TensorInfo {
     [[nodiscard]] bool is_converted() const { return type != source->type; }
 };
 
-/// One output file. There are several only with Recipe::keep_split.
+/// One output file. There are several only with Recipe::keep_split or Recipe::split_max_size.
 struct PlannedFile {
     std::string path;
     Metadata metadata;
@@ -85,6 +91,11 @@ struct Plan {
 
     [[nodiscard]] std::size_t count(Severity severity) const;
     [[nodiscard]] bool can_run() const { return count(Severity::error) == 0; }
+    /// All of `files`, or the one that Destination::shard names.
+    [[nodiscard]] std::span<const PlannedFile> files_to_write() const;
+    [[nodiscard]] std::span<const PlannedTensor> tensors_of(const PlannedFile& file) const {
+        return std::span{tensors}.subspan(file.first_tensor, file.tensor_count);
+    }
     /// The exact size of the output, all shards together.
     [[nodiscard]] std::uint64_t bytes() const;
     [[nodiscard]] std::uint64_t weights() const;
@@ -95,6 +106,10 @@ struct Plan {
 /// Problems with the recipe, the inputs or the destination do not throw: they become findings, and the rest
 /// of the plan is still filled in. It reads no weights and is quick enough to call after every edit.
 [[nodiscard]] Plan plan(const Inputs& inputs, const Recipe& recipe, const Destination& destination = {});
+
+/// What keeps plans, each of which can run, from running in one pass: other inputs, pruning, imatrix filters
+/// or `keep_split` than the first's, two outputs with one name, or too little disk space for them all.
+[[nodiscard]] std::vector<Finding> check_together(std::span<const Plan> plans);
 
 struct TypeChoice {
     Type type = Type::F32;

@@ -45,6 +45,8 @@ struct Recipe {
     /// Types for single tensors, by their name in the output. A pin beats all of the above and, unlike a
     /// rule, does not shift what the mix gives later layers.
     std::map<std::string, Type> pins;
+    /// Printable phrases for PlannedTensor::why, by the names in `pins`. A pin without one says `pinned`.
+    std::map<std::string, std::string> pin_reasons;
 
     /// Substrings of the imatrix entries to keep, or of those to drop.
     std::vector<std::string> include_weights;
@@ -53,6 +55,8 @@ struct Recipe {
     std::vector<std::int64_t> prune_layers;
     std::vector<MetadataOverride> overrides;
     bool keep_split = false;
+    /// Writes shards of at most this many bytes, headers included. 0 for one file.
+    std::uint64_t split_max_size = 0;
     /// Turns every warning into an error.
     bool strict = false;
 

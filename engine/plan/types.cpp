@@ -170,7 +170,9 @@ void choose_types(Plan& plan, bool has_imatrix, Findings& findings) {
                     index, Severity::error,
                     fmt::format("cannot be pinned to {}: {}", info(pin.mapped()).name, obstacle));
             } else {
-                choice = {pin.mapped(), Reason::pin, "pinned"};
+                const auto why = plan.recipe.pin_reasons.find(tensor.name);
+                choice = {pin.mapped(), Reason::pin,
+                          why == plan.recipe.pin_reasons.end() ? "pinned" : why->second};
             }
         }
         if (const Type fitting = fall_back(choice.type, tensor.shape.row_length()); fitting != choice.type) {

@@ -8,10 +8,6 @@
 namespace bitlathe {
 namespace {
 
-/// A multiple of every block length. It does not depend on the budget, and so neither does the order of the
-/// sums.
-constexpr std::uint64_t longest_uncut_row = 1 << 18;
-
 /// The scalar backend is over ten times slower than the others, so it checks about one row in 60, though at
 /// least 16 of a tensor. The stride is a prime, so as not to fall in step with attention heads.
 constexpr std::uint64_t longest_sample_stride = 61;

@@ -2,6 +2,7 @@
 
 #include "engine/backend/backend.hpp"
 #include "engine/plan/plan.hpp"
+#include "engine/run/cutting.hpp"
 #include "engine/run/run.hpp"
 
 #include <cstdint>
@@ -22,17 +23,6 @@ struct TensorJob {
     std::uint64_t rows_per_piece = 1;
     /// The row length, except that a huge row without importance is cut into parts of this length.
     std::uint64_t columns_per_piece = 0;
-};
-
-/// What a worker takes at a time: whole rows of one tensor, or part of one huge row.
-struct Piece {
-    std::size_t tensor = 0;
-    std::uint64_t first_weight = 0;
-    std::uint64_t rows = 0;
-    std::uint64_t row_length = 0;
-
-    [[nodiscard]] std::uint64_t weights() const { return rows * row_length; }
-    [[nodiscard]] std::uint64_t end() const { return first_weight + weights(); }
 };
 
 /// How a plan's work is cut up to fit the memory budget.

@@ -14,13 +14,6 @@
 namespace bitlathe {
 namespace {
 
-/// Takes room for this many weights off the front of the staging memory.
-std::span<std::byte> carve(std::span<std::byte>& staging, Type type, std::uint64_t weights) {
-    const auto part = staging.first(info(type).bytes(weights));
-    staging = staging.subspan(gguf::round_up(part.size(), Division::staging_alignment));
-    return part;
-}
-
 std::uint64_t count_equal_blocks(std::span<const std::byte> ours, std::span<const std::byte> theirs,
                                  std::size_t block_bytes) {
     if (std::memcmp(ours.data(), theirs.data(), ours.size()) == 0) {

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "engine/plan/plan.hpp"
+#include "engine/run/run.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bitlathe {
+
+/// One model to make.
+struct BatchItem {
+    /// What the file's name ends in, such as `Q4_K_M` or a recipe's name.
+    std::string label;
+    Recipe recipe;
+};
+
+struct BatchDestination {
+    /// It is created, when the batch runs, if it does not exist.
+    std::string directory;
+    /// What the files' names start with. Empty for model_name() of the source.
+    std::string name;
+    /// For each plan; its `path` is ignored. Models with fewer shards than `shard` are left out.
+    Destination each;
+};
+
+/// Everything about a batch that can be known without reading weights.
+struct BatchPlan {
+    std::string directory;
+    /// A label for each plan.
+    std::vector<std::string> labels;
+    std::vector<Plan> plans;
+    /// Where the summary is saved.
+    std::string markdown_path;
+    std::string json_path;
+    /// Those of the plans, each after the labels that share it, and those of the batch as a whole. Errors
+    /// first.
+    std::vector<Finding> findings;
+
+    [[nodiscard]] bool can_run() const;
+    /// Of every file to be written.
+    [[nodiscard]] std::uint64_t bytes() const;
+};
+
+/// The file's name without its directory, its `.gguf` and any shard number.
+[[nodiscard]] std::string model_name(const std::string& path);
+
+/// Plans `DIRECTORY/NAME-LABEL.gguf` for each item, and checks the disk space for them all. Like plan(), it
+/// changes nothing and turns problems into findings.
+[[nodiscard]] BatchPlan plan_batch(const Inputs& inputs, const std::vector<BatchItem>& items,
+                                   const BatchDestination& destination);
+
+/// One file of a finished batch. A split model has a row for each shard.
+struct BatchRow {
+    std::string label;
+    /// Without the directory.
+    std::string file;
+    std::uint64_t bytes = 0;
+    double bits_per_weight = 0;
+    /// Σ(y−x)² / Σx² over the file's converted tensors: 0 if there are none.
+    std::optional<double> relative_error;
+    std::string sha256;
+};
+
+struct BatchResult {
+    /// The names of the source and the imatrix, without their directories.
+    std::string source;
+    std::string imatrix;
+    std::string device;
+    std::vector<BatchRow> rows;
+    /// One for each plan.
+    std::vector<Report> reports;
+};
+
+/// Writes every file in one pass over the source, and then saves the summary. It always measures. Throws as
+/// run() does.
+BatchResult run_batch(const BatchPlan& batch, Backend& backend, RunOptions options = {},
+                      const Observer& observer = {}, const std::stop_token& stop = {});
+
+[[nodiscard]] std::string to_markdown(const BatchResult& result);
+[[nodiscard]] std::string to_json(const BatchResult& result);
+
+} // namespace bitlathe
