@@ -53,7 +53,8 @@ struct EstimateOptions {
     std::string cache_directory;
 };
 
-/// Every type for `plan.tensors[index]`, with the plan's importance and effort. Throws Cancelled, or Error.
+/// Every type for `plan.tensors[index]`, with the plan's importance and effort; none if it is never
+/// converted. Throws Cancelled, or Error.
 [[nodiscard]] TensorEstimate estimate_tensor(const Plan& plan, std::size_t index,
                                              const EstimateOptions& options = {},
                                              const std::stop_token& stop = {});

@@ -1,0 +1,38 @@
+#include "engine/estimate/cache_key.hpp"
+
+#include "engine/gguf/bytes.hpp"
+
+#include <fmt/core.h>
+#include <openssl/sha.h>
+
+#include <array>
+#include <span>
+
+namespace bitlathe {
+
+void CacheKey::add(std::string_view text) {
+    gguf::append_string(parts_, text);
+}
+
+void CacheKey::add(std::uint64_t number) {
+    gguf::append(parts_, number);
+}
+
+void CacheKey::add(const os::FileRef& file) {
+    // Not the device, whose number can change at each mount.
+    add(file.id.inode);
+    add(file.size);
+    add(static_cast<std::uint64_t>(file.modified_ns));
+}
+
+std::string CacheKey::digest() const {
+    std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
+    SHA256(reinterpret_cast<const unsigned char*>(parts_.data()), parts_.size(), hash.data());
+    std::string text;
+    for (const unsigned char byte : std::span{hash}.first(16)) {
+        text += fmt::format("{:02x}", byte);
+    }
+    return text;
+}
+
+} // namespace bitlathe

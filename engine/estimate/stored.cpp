@@ -1,0 +1,117 @@
+#include "engine/estimate/stored.hpp"
+
+#include "engine/error.hpp"
+#include "engine/estimate/cache_key.hpp"
+#include "engine/gguf/bytes.hpp"
+#include "engine/os/input_file.hpp"
+#include "engine/os/output_file.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace bitlathe {
+namespace {
+
+/// Raised whenever the sampling or the file's layout changes. Being part of the key, it hides other versions'
+/// files.
+constexpr std::uint64_t estimate_version = 1;
+constexpr std::uint64_t largest_file = 1 << 30;
+
+std::string path_for(const Plan& plan, const EstimateOptions& options) {
+    CacheKey key;
+    key.add(estimate_version);
+    key.add(encoder_version);
+    key.add(static_cast<std::uint64_t>(plan.recipe.effort));
+    key.add(options.sample_weights);
+    for (const TypeInfo& type : all_types) {
+        key.add(type.name);
+    }
+    for (const os::FileRef& shard : plan.inputs.model->shards()) {
+        key.add(shard);
+    }
+    if (plan.inputs.imatrix) {
+        key.add(plan.inputs.imatrix->file());
+    }
+    for (const PlannedTensor& tensor : plan.tensors) {
+        key.add(tensor.source->name);
+        key.add(tensor.importance != nullptr ? 1 : 0);
+    }
+    return options.cache_directory + '/' + key.digest() + ".estimates";
+}
+
+/// Of the content and of its name, so that neither damage nor another model's file passes.
+std::string seal(std::string_view path, std::string_view content) {
+    CacheKey key;
+    key.add(path.substr(path.rfind('/')));
+    key.add(content);
+    return key.digest();
+}
+
+template <class Number>
+Number take(std::string_view& bytes) {
+    if (bytes.size() < sizeof(Number)) {
+        throw Error{"the estimates end early"};
+    }
+    const auto number = gguf::load<Number>(bytes);
+    bytes.remove_prefix(sizeof number);
+    return number;
+}
+
+TensorEstimate take_tensor(std::string_view& bytes) {
+    TensorEstimate tensor{.sampled_rows = take<std::uint64_t>(bytes)};
+    for (auto left = take<std::uint64_t>(bytes); left > 0; --left) {
+        TypeEstimate type{take<Type>(bytes),   take<std::uint64_t>(bytes), take<double>(bytes),
+                          take<double>(bytes), take<double>(bytes),        take<double>(bytes)};
+        if (std::isnan(*type.weighted_mse)) {
+            type.weighted_mse.reset();
+        }
+        tensor.types.push_back(type);
+    }
+    return tensor;
+}
+
+} // namespace
+
+std::optional<ModelEstimate> load_estimate(const Plan& plan, const EstimateOptions& options) {
+    const std::string path = path_for(plan, options);
+    try {
+        const std::string file = os::read_whole_file(path, largest_file);
+        const std::size_t line_end = file.find('\n');
+        std::string_view content = std::string_view{file}.substr(line_end + 1);
+        if (file.substr(0, line_end) != seal(path, content)) {
+            return std::nullopt;
+        }
+        ModelEstimate estimate{.is_from_cache = true};
+        while (estimate.tensors.size() < plan.tensors.size()) {
+            estimate.tensors.push_back(take_tensor(content));
+        }
+        return estimate;
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+void store_estimate(const Plan& plan, const EstimateOptions& options, const ModelEstimate& estimate) {
+    std::string content;
+    for (const TensorEstimate& tensor : estimate.tensors) {
+        gguf::append(content, tensor.sampled_rows);
+        gguf::append<std::uint64_t>(content, tensor.types.size());
+        for (const TypeEstimate& type : tensor.types) {
+            gguf::append(content, type.type);
+            gguf::append(content, type.bytes);
+            for (const double figure :
+                 {type.mse, type.weighted_mse.value_or(std::numeric_limits<double>::quiet_NaN()),
+                  type.relative_error, type.weighted_relative_error}) {
+                gguf::append(content, figure);
+            }
+        }
+    }
+    const std::string path = path_for(plan, options);
+    try {
+        os::create_directories(options.cache_directory);
+        os::write_whole_file(path, seal(path, content) + '\n' + content);
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch): the next run estimates again
+    }
+}
+
+} // namespace bitlathe
