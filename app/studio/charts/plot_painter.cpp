@@ -1,0 +1,307 @@
+#include "app/studio/charts/plot_painter.hpp"
+
+#include <QPainter>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+
+namespace bitlathe::studio::plot {
+namespace {
+
+constexpr double swatch_width = 17;
+constexpr double entry_gap = 11;
+
+// The middle of a pixel, where a thin line is sharp.
+double crisp(double position) {
+    return std::floor(position) + 0.5;
+}
+
+void draw_elided(QPainter& painter, const QRectF& box, Qt::Alignment alignment, const QString& text) {
+    painter.drawText(box, static_cast<int>(alignment | Qt::AlignVCenter),
+                     QFontMetricsF(painter.font()).elidedText(text, Qt::ElideRight, box.width() + 1));
+}
+
+QPolygonF corners_of(Mark mark, double radius) {
+    switch (mark) {
+    case Mark::diamond:
+        return QPolygonF({{0, -radius}, {radius, 0}, {0, radius}, {-radius, 0}});
+    case Mark::triangle:
+        return QPolygonF({{0, -radius}, {radius, radius}, {-radius, radius}});
+    case Mark::star: {
+        QPolygonF star;
+        for (int corner = 0; corner < 10; ++corner) {
+            const double angle = corner * std::numbers::pi / 5;
+            star.append(QPointF(std::sin(angle), -std::cos(angle)) * (corner % 2 == 0 ? radius : radius / 2));
+        }
+        return star;
+    }
+    default:
+        return QRectF(-radius, -radius, 2 * radius, 2 * radius);
+    }
+}
+
+void draw_swatch(QPainter& painter, const Series& series, const QPointF& center, const Theme& theme) {
+    painter.save();
+    painter.translate(center);
+    painter.setPen(pen_of(series, theme));
+    painter.setBrush(brush_of(series, theme));
+    const double radius = std::min(series.size, 10.0) / 2;
+    if (series.style == Style::line || series.style == Style::steps) {
+        painter.drawLine(QPointF(-6, 0), QPointF(6, 0));
+    } else if (series.style != Style::marks) {
+        painter.drawRect(QRectF(-4, -5, 8, 10));
+    } else if (series.mark == Mark::dot) {
+        painter.drawEllipse(QPointF(), radius, radius);
+    } else {
+        painter.drawPolygon(corners_of(series.mark, radius));
+    }
+    painter.restore();
+}
+
+void paint_y_labels(QPainter& painter, const Axis& axis, const PlacedAxis& placed, const QRectF& strip,
+                    Qt::Alignment alignment) {
+    const double line = QFontMetricsF(painter.font()).height();
+    for (const Tick& tick : placed.ticks) {
+        painter.drawText(QRectF(strip.left(), placed.pixel_of(tick.value) - line / 2, strip.width(), line),
+                         static_cast<int>(alignment | Qt::AlignVCenter), tick.label);
+    }
+    painter.save();
+    painter.translate(alignment == Qt::AlignRight ? strip.left() : strip.right() - line, strip.bottom());
+    painter.rotate(-90);
+    draw_elided(painter, QRectF(-line, 0, strip.height() + 1.5 * line, line), Qt::AlignHCenter, axis.title);
+    painter.restore();
+}
+
+void paint_error_bars(QPainter& painter, const Series& series, const PlacedSeries& placed,
+                      const Layout& layout) {
+    constexpr double cap = 4;
+    for (const std::size_t index : placed.drawn) {
+        const Point& point = series.points[index];
+        if (point.uncertainty > 0) {
+            const double x = layout.x.pixel_of(point.x);
+            const double top = layout.axis_of(series).pixel_within(point.y + point.uncertainty);
+            const double bottom = layout.axis_of(series).pixel_within(point.y - point.uncertainty);
+            painter.drawLines(QList<QLineF>{
+                {x, top, x, bottom}, {x - cap, top, x + cap, top}, {x - cap, bottom, x + cap, bottom}});
+        }
+    }
+}
+
+// On a patch of the background, so that it can be read over bars and lines.
+void draw_tag(QPainter& painter, const QRectF& box, const QString& text, const QColor& color,
+              const Theme& theme) {
+    QColor patch = theme.surface;
+    patch.setAlphaF(0.85F);
+    painter.fillRect(box, patch);
+    painter.setPen(color);
+    painter.drawText(box, Qt::AlignCenter, text);
+}
+
+QRectF box_for(const QPainter& painter, const QString& text) {
+    const QFontMetricsF metrics(painter.font());
+    return {0, 0, metrics.horizontalAdvance(text) + 4, metrics.height() - 1};
+}
+
+// Returns the room that its label takes.
+QRectF paint_guide(QPainter& painter, const Guide& guide, const Layout& layout, const Theme& theme) {
+    const PlacedAxis& axis = guide.vertical ? layout.x : layout.y;
+    if (!axis.contains(guide.value)) {
+        return {};
+    }
+    const double at = crisp(axis.pixel_of(guide.value));
+    const QRectF& area = layout.area;
+    painter.setPen(QPen(theme.color(guide.ink), 1, Qt::DashLine));
+    painter.drawLine(guide.vertical ? QLineF(at, area.top(), at, area.bottom())
+                                    : QLineF(area.left(), at, area.right(), at));
+    if (guide.label.isEmpty()) {
+        return {};
+    }
+    QRectF box = box_for(painter, guide.label);
+    if (guide.vertical) {
+        box.moveTopLeft({at + 2 + box.width() < area.right() ? at + 2 : at - 2 - box.width(), area.top()});
+    } else {
+        box.moveTopRight({area.right(), at - 2 - box.height() > area.top() ? at - 2 - box.height() : at + 2});
+    }
+    draw_tag(painter, box, guide.label, theme.color(guide.ink), theme);
+    return box;
+}
+
+// Each label takes the first free place around its point. Those of the series on top choose first.
+void paint_labels(QPainter& painter, const Plot& plot, const Layout& layout, std::vector<QRectF> taken,
+                  const Theme& theme) {
+    for (std::size_t index = 0; index < plot.series.size(); ++index) {
+        if (plot.series[index].style == Style::marks) {
+            const double radius = plot.series[index].size / 2;
+            for (const QPointF& center : layout.series[index].shape) {
+                taken.emplace_back(center.x() - radius, center.y() - radius, 2 * radius, 2 * radius);
+            }
+        }
+    }
+    const QRectF room = layout.area.adjusted(0, -6, 6, 0);
+    constexpr std::array<QPointF, 8> directions{
+        {{1, 0}, {1, -1}, {0, -1}, {-1, 0}, {-1, 1}, {0, 1}, {1, 1}, {-1, -1}}};
+    for (std::size_t index = plot.series.size(); index-- > 0;) {
+        const Series& series = plot.series[index];
+        for (const std::size_t drawn : layout.series[index].drawn) {
+            const Point& point = series.points[drawn];
+            if (point.label.isEmpty()) {
+                continue;
+            }
+            QRectF box = box_for(painter, point.label);
+            const double gap = series.size / 2 + 1;
+            for (const QPointF& direction : directions) {
+                box.moveCenter(layout.position_of(series, point) +
+                               QPointF(direction.x() * (box.width() / 2 + gap),
+                                       direction.y() * (box.height() / 2 + gap)));
+                const auto overlaps = [&box](const QRectF& other) { return other.intersects(box); };
+                if (room.contains(box) && std::ranges::none_of(taken, overlaps)) {
+                    painter.setPen(series.ink == Ink::faint ? theme.faint_text : theme.text);
+                    painter.drawText(box, Qt::AlignCenter, point.label);
+                    taken.push_back(box);
+                    break;
+                }
+            }
+        }
+    }
+}
+
+} // namespace
+
+QPen pen_of(const Series& series, const Theme& theme) {
+    if (series.style == Style::bars || (series.style == Style::marks && !series.hollow)) {
+        return Qt::NoPen;
+    }
+    return {theme.color(series.ink), series.style == Style::bins ? 1 : 1.5};
+}
+
+QBrush brush_of(const Series& series, const Theme& theme) {
+    QColor color = theme.color(series.ink);
+    if (series.style == Style::marks) {
+        color.setAlphaF(series.hollow ? 0 : 1);
+    } else {
+        color.setAlphaF(series.style == Style::bins || series.hollow ? 0.3F : 0.7F);
+    }
+    return color;
+}
+
+Heading lay_out_heading(const Plot& plot, const QRectF& first_row, double width, const QFont& font) {
+    const QFontMetricsF small(small_font(font));
+    const double line = std::ceil(small.height()) + 1;
+    Heading heading{.title = first_row, .bottom = first_row.bottom()};
+    const auto next_row = [&] {
+        heading.bottom += line;
+        return QRectF(first_row.left(), heading.bottom - line, width, line);
+    };
+
+    double legend_width = 0;
+    for (std::size_t index = 0; index < plot.series.size(); ++index) {
+        const Series& series = plot.series[index];
+        if (!series.name.isEmpty() && !series.points.empty()) {
+            const double own_width = std::ceil(swatch_width + small.horizontalAdvance(series.name));
+            heading.legend.push_back({index, {0, 0, std::min(own_width, width), line}});
+            legend_width += own_width + entry_gap;
+        }
+    }
+
+    // The legend shares a row with the title or the note if it can, and otherwise has rows of its own.
+    const auto has_room = [&](const QRectF& row, double used) { return used + legend_width <= row.width(); };
+    std::optional<QRectF> shared;
+    if (has_room(first_row, QFontMetricsF(heading_font(font)).horizontalAdvance(plot.title))) {
+        shared = first_row;
+    }
+    if (!plot.note.isEmpty()) {
+        heading.note = next_row();
+        if (has_room(heading.note, small.horizontalAdvance(plot.note))) {
+            shared = heading.note;
+        }
+    }
+    QRectF room = shared.value_or(QRectF());
+    if (shared) {
+        room.setLeft(room.right() - legend_width + entry_gap);
+    }
+    for (Heading::Entry& entry : heading.legend) {
+        if (!shared && entry.box.width() > room.width()) {
+            room = next_row();
+        }
+        entry.box.moveTopLeft({room.left(), room.center().y() - line / 2});
+        room.setLeft(entry.box.right() + entry_gap);
+    }
+    return heading;
+}
+
+void paint_heading(QPainter& painter, const Plot& plot, const Heading& heading, const Theme& theme) {
+    painter.save();
+    const QFont font = painter.font();
+    painter.setFont(heading_font(font));
+    painter.setPen(theme.text);
+    draw_elided(painter, heading.title, Qt::AlignLeft, plot.title);
+    painter.setFont(small_font(font));
+    for (const Heading::Entry& entry : heading.legend) {
+        const Series& series = plot.series[entry.series];
+        draw_swatch(painter, series, {entry.box.left() + 7, entry.box.center().y()}, theme);
+        draw_elided(painter, entry.box.adjusted(swatch_width, 0, 0, 0), Qt::AlignLeft, series.name);
+    }
+    painter.setPen(theme.faint_text);
+    draw_elided(painter, heading.note, Qt::AlignLeft, plot.note);
+    painter.restore();
+}
+
+void paint_axes(QPainter& painter, const Plot& plot, const Layout& layout, const QRectF& bounds,
+                const Theme& theme) {
+    const QRectF& area = layout.area;
+    const double line = std::ceil(QFontMetricsF(painter.font()).height());
+    painter.setPen(theme.grid);
+    for (const Tick& tick : layout.y.ticks) {
+        const double y = crisp(layout.y.pixel_of(tick.value));
+        painter.drawLine(QLineF(area.left(), y, area.right(), y));
+    }
+    for (const Tick& tick : layout.x.ticks) {
+        const double x = crisp(layout.x.pixel_of(tick.value));
+        painter.drawLine(QLineF(x, area.top(), x, area.bottom() + 3));
+    }
+    painter.setPen(blend(theme.grid, theme.faint_text, 0.4));
+    painter.drawLine(QLineF(area.left(), crisp(area.bottom()), area.right(), crisp(area.bottom())));
+
+    painter.setPen(theme.faint_text);
+    for (const Tick& tick : layout.x.ticks) {
+        QRectF box = box_for(painter, tick.label);
+        box.moveCenter({layout.x.pixel_of(tick.value), area.bottom() + 3 + line / 2});
+        box.moveRight(std::min(box.right(), bounds.right() + 8));
+        painter.drawText(box, Qt::AlignCenter, tick.label);
+    }
+    draw_elided(painter, {area.left(), area.bottom() + line + 4, area.width(), line}, Qt::AlignHCenter,
+                plot.x.title);
+    paint_y_labels(painter, plot.y, layout.y,
+                   QRectF(QPointF(bounds.left(), area.top()), area.bottomLeft() - QPointF(6, 0)),
+                   Qt::AlignRight);
+    if (layout.right) {
+        paint_y_labels(painter, plot.right, *layout.right,
+                       QRectF(area.topRight() + QPointF(6, 0), QPointF(bounds.right(), area.bottom())),
+                       Qt::AlignLeft);
+    }
+    for (std::size_t index = 0; index < plot.series.size(); ++index) {
+        painter.setPen(QPen(theme.color(plot.series[index].ink), 1.25));
+        paint_error_bars(painter, plot.series[index], layout.series[index], layout);
+    }
+}
+
+void paint_annotations(QPainter& painter, const Plot& plot, const Layout& layout, const Theme& theme) {
+    std::vector<QRectF> taken;
+    taken.reserve(plot.guides.size());
+    for (const Guide& guide : plot.guides) {
+        taken.push_back(paint_guide(painter, guide, layout, theme));
+    }
+    paint_labels(painter, plot, layout, std::move(taken), theme);
+    if (!plot.message.isEmpty()) {
+        constexpr int flags = static_cast<int>(Qt::AlignCenter) | Qt::TextWordWrap;
+        const QRectF room = layout.area.adjusted(10, 0, -10, 0);
+        painter.fillRect(painter.boundingRect(room, flags, plot.message).adjusted(-6, -2, 6, 2),
+                         theme.surface);
+        painter.setPen(theme.faint_text);
+        painter.drawText(room, flags, plot.message);
+    }
+}
+
+} // namespace bitlathe::studio::plot
