@@ -2,7 +2,7 @@
 
 // A format describes its layout once, as fields, and both its encoder and its decoder go through them.
 
-#include "kernels/lanes.hpp"
+#include "kernels/formats/quads.hpp"
 #include "kernels/type.hpp"
 
 namespace bitlathe::BITLATHE_TARGET {
@@ -93,6 +93,30 @@ BITLATHE_INLINE Int get(const Packed& packed, int item) {
     return value;
 }
 
+/// The items from `item` on, which is a multiple of 4, as a quad.
+template <Field field, Field... higher, class Packed>
+BITLATHE_INLINE Int get_quad(const Packed& packed, int item) {
+    constexpr int width = FieldPosition<field>::width;
+    constexpr unsigned step = field.inner > 1 ? field.inner_step : field.outer_step;
+    Int quad;
+    if constexpr (step == 8) {
+        const FieldPosition<field> at{item};
+        quad = packed.word(at.word) >> at.shift;
+        if constexpr (field.first % 32 != 0) {
+            const int low_bits = 32 - at.shift;
+            quad = (quad & ((1 << low_bits) - 1)) | (packed.word(at.word + 1) << low_bits);
+        }
+        quad = quad & in_each_byte<FieldPosition<field>::mask>;
+    } else {
+        static_assert(field.inner == 1 && step == field.width, "the items must be adjacent or a byte apart");
+        quad = to_quad<width>(get<strided(field.first, 4 * step, 4 * step)>(packed, item >> 2));
+    }
+    if constexpr (sizeof...(higher) > 0) {
+        quad |= get_quad<higher...>(packed, item) << width;
+    }
+    return quad;
+}
+
 /// Stores a scale in half precision, and returns it as stored. One that is too large is saturated and a NaN
 /// becomes 0, and the block is marked as repaired.
 template <Field... fields, class Packed>
@@ -125,18 +149,45 @@ struct Spread {
     static BITLATHE_INLINE Int get(const Packed& packed, int item) {
         return BITLATHE_TARGET::get<fields...>(packed, item);
     }
+    template <class Packed>
+    static BITLATHE_INLINE Int get_quad(const Packed& packed, int item) {
+        return BITLATHE_TARGET::get_quad<fields...>(packed, item);
+    }
 };
 
-BITLATHE_INLINE Int signed_byte(Int value) {
-    return (value << 24) >> 24;
+/// A part's levels, where each is its code less `zero`.
+template <class Codes, int n, int zero = 0>
+BITLATHE_INLINE Quads<n> get_levels(const auto& packed, int part) {
+    Quads<n> levels;
+    BITLATHE_FOR(i, n / 4) {
+        levels[i] = Codes::get_quad(packed, part * n + 4 * i);
+        if constexpr (zero != 0) {
+            levels[i] = subtract_quads(levels[i], in_each_byte<zero>);
+        }
+    }
+    return levels;
+}
+
+/// A part's levels, where each code names one in a table of 16.
+template <Field codes, int n>
+BITLATHE_INLINE Quads<n> look_up_levels(const float* table, const auto& packed, int part) {
+    Quads<n> levels;
+    BITLATHE_FOR(i, n / 4) {
+        levels[i] = look_up_quad(table, get_quad<codes>(packed, part * n + 4 * i));
+    }
+    return levels;
 }
 
 /// The base of every block format, which adds
 ///
 ///     static void encode(const auto& source, auto& packed);
-///     static Floats<part_size> decode(const auto& packed, int part);
+///     static ScaledLevels<part_size> unpack(const auto& packed, int part);  // or OffsetLevels
+///     static Floats<part_size> decode(const auto& packed, int part);        // weights_of(unpack(...))
+///     static void describe(const auto& packed, auto& list);
 ///
-/// `source` gives a block's weights and importance by part. cpu/blocks.hpp describes both arguments.
+/// `source` gives a block's weights and importance by part. cpu/blocks.hpp describes it and `packed`.
+/// The decoder and the matrix-vector kernels both start from `unpack`. `describe` names the block's fields
+/// for display, through the FieldList of dissect.cpp.
 template <Type type, int weights_in_part>
 struct BlockFormat {
     static constexpr int block_weights = static_cast<int>(info(type).block_weights);

@@ -27,15 +27,6 @@ BITLATHE_INLINE void put_fp4(auto& packed, int part, const Floats<n>& x, Float s
     }
 }
 
-template <Field codes, int n>
-BITLATHE_INLINE Floats<n> get_fp4(const auto& packed, int part, Float scale) {
-    Floats<n> y;
-    BITLATHE_FOR(i, n) {
-        y[i] = look_up<16>(fp4_levels, get<codes>(packed, part * n + i)) * scale;
-    }
-    return y;
-}
-
 /// 32 weights under a power of two.
 struct MXFP4 : BlockFormat<Type::MXFP4, 32> {
     static constexpr Field exponent_field = dense(0, 8);
@@ -67,8 +58,17 @@ struct MXFP4 : BlockFormat<Type::MXFP4, 32> {
         put_fp4<codes>(packed, 0, x, scale_of(exponent));
     }
 
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int /*part*/) {
-        return get_fp4<codes, 32>(packed, 0, scale_of(get<exponent_field>(packed, 0)));
+    static BITLATHE_INLINE ScaledLevels<32> unpack(const auto& packed, int /*part*/) {
+        return {scale_of(get<exponent_field>(packed, 0)), look_up_levels<codes, 32>(fp4_levels, packed, 0)};
+    }
+
+    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
+        return weights_of(unpack(packed, part));
+    }
+
+    static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
+        list.scale("d", unpack(packed, 0).scale);
+        list.codes("codes", 32, Spread<codes>{});
     }
 };
 
@@ -100,8 +100,17 @@ struct NVFP4 : BlockFormat<Type::NVFP4, 16> {
         }
     }
 
+    static BITLATHE_INLINE ScaledLevels<16> unpack(const auto& packed, int part) {
+        return {scale_of(get<scales>(packed, part)), look_up_levels<codes, 16>(fp4_levels, packed, part)};
+    }
+
     static BITLATHE_INLINE Floats<16> decode(const auto& packed, int part) {
-        return get_fp4<codes, 16>(packed, part, scale_of(get<scales>(packed, part)));
+        return weights_of(unpack(packed, part));
+    }
+
+    static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
+        list.scales("scales", parts, [&](int part) { return unpack(packed, part).scale; });
+        list.codes("codes", block_weights, Spread<codes>{});
     }
 };
 

@@ -9,6 +9,8 @@
 
 namespace bitlathe::BITLATHE_TARGET {
 
+BITLATHE_TABLE float iq1_eighths[16] = {0, 8, 16};
+
 template <class Layout>
 struct ThreeWayBlock : Layout {
     using Layout::part_size, Layout::parts;
@@ -54,19 +56,35 @@ struct ThreeWayBlock : Layout {
         Layout::Scale::put_half(packed, scale * Layout::scale_correction);
     }
 
-    static BITLATHE_INLINE Floats<part_size> decode(const auto& packed, int part) {
-        const Float scale =
-            from_half(Layout::Scale::get(packed, 0)) * to_float(Layout::SubScales::get(packed, part) * 2 + 1);
-        Floats<part_size> y;
-        BITLATHE_FOR_GROUP(group, groups) {
+    /// Counts in eighths, so that the shifted levels are whole numbers.
+    static BITLATHE_INLINE ScaledLevels<part_size> unpack(const auto& packed, int part) {
+        static_assert(level_shift == 0.125F);
+        ScaledLevels<part_size> result;
+        result.scale = from_half(Layout::Scale::get(packed, 0)) *
+                       to_float(Layout::SubScales::get(packed, part) * 2 + 1) * level_shift;
+        BITLATHE_FOR(group, groups) {
             const int item = part * groups + group;
             const Int point = gather(packed.grid(), Layout::Indices::get(packed, item));
-            const Float lowest = lowest_level(Layout::Shifts::get(packed, item / groups_per_shift) == 1);
-            BITLATHE_FOR(i, 8) {
-                y[8 * group + i] = scale * (lowest + level_as_float(point, i));
+            const Mask down =
+                Layout::Shifts::get(packed, part * Layout::shifts_per_part + group / groups_per_shift) == 1;
+            const Int zero = select(down, in_each_byte<9>, in_each_byte<7>);
+            BITLATHE_FOR(i, 2) {
+                result.levels[2 * group + i] =
+                    subtract_quads(look_up_nibbles(iq1_eighths, point >> (16 * i)), zero);
             }
         }
-        return y;
+        return result;
+    }
+
+    static BITLATHE_INLINE Floats<part_size> decode(const auto& packed, int part) {
+        return weights_of(unpack(packed, part));
+    }
+
+    static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
+        list.scale("d", from_half(Layout::Scale::get(packed, 0)));
+        list.sub_scales("sub-scales", typename Layout::SubScales{});
+        list.codes("grid indices", parts * groups, typename Layout::Indices{});
+        list.codes("shifts", parts * Layout::shifts_per_part, typename Layout::Shifts{});
     }
 };
 

@@ -14,6 +14,7 @@ struct Iq2Layout : SignedGridLayout<type, part_size, PointGrid> {
     static constexpr float spread_factor = 1;
     static constexpr float scale_correction = 1;
 
+    static BITLATHE_INLINE const float* magnitudes() { return iq2_magnitudes; }
     static BITLATHE_INLINE Float magnitude(Int level) { return look_up<3>(iq2_magnitudes, level); }
     static BITLATHE_INLINE Float part_scale(Float scale, Float sub_scale) {
         return scale * (0.5F + sub_scale) * 0.25F;

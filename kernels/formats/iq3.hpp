@@ -8,6 +8,7 @@ namespace bitlathe::BITLATHE_TARGET {
 
 /// The search takes these for 4 times the odd numbers from 1 to 15.
 BITLATHE_TABLE float iq3_xxs_magnitudes[16] = {4, 12, 20, 28, 36, 44, 52, 62};
+BITLATHE_TABLE float iq3_s_magnitudes[16] = {1, 3, 5, 7, 9, 11, 13, 15};
 
 /// After the indices, each part has 32 bits: four sets of signs and its sub-scale.
 struct Iq3xxsLayout : SignedGridLayout<Type::IQ3_XXS, 32, Iq3xxsGrid> {
@@ -23,6 +24,7 @@ struct Iq3xxsLayout : SignedGridLayout<Type::IQ3_XXS, 32, Iq3xxsGrid> {
     static constexpr float spread_factor = 2;
     static constexpr float scale_correction = 1.0125F;
 
+    static BITLATHE_INLINE const float* magnitudes() { return iq3_xxs_magnitudes; }
     static BITLATHE_INLINE Float magnitude(Int level) { return look_up<8>(iq3_xxs_magnitudes, level); }
     static BITLATHE_INLINE Float part_scale(Float scale, Float sub_scale) {
         return scale * (0.5F + sub_scale) * 0.5F;
@@ -44,6 +46,7 @@ struct Iq3sLayout : SignedGridLayout<Type::IQ3_S, 32, Iq3sGrid> {
     static constexpr bool clears_empty_block = false;
     static constexpr bool skips_vanished_parts = true;
 
+    static BITLATHE_INLINE const float* magnitudes() { return iq3_s_magnitudes; }
     static BITLATHE_INLINE Float magnitude(Int level) { return to_float(level + level + 1); }
     static BITLATHE_INLINE Float part_scale(Float scale, Float sub_scale) {
         return scale * (1.0F + 2.0F * sub_scale);

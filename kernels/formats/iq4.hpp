@@ -16,15 +16,6 @@ BITLATHE_INLINE void put_nonlinear(auto& packed, int part, const Floats<32>& x, 
     }
 }
 
-template <Field codes>
-BITLATHE_INLINE Floats<32> get_nonlinear(const auto& packed, int part, Float scale) {
-    Floats<32> y;
-    BITLATHE_FOR(i, 32) {
-        y[i] = scale * look_up<16>(nonlinear_levels, get<codes>(packed, part * 32 + i));
-    }
-    return y;
-}
-
 struct IQ4_NL : BlockFormat<Type::IQ4_NL, 32> {
     static constexpr Field scale_field = half_at(0);
     static constexpr Field codes = layered(2, 4, 16);
@@ -36,8 +27,17 @@ struct IQ4_NL : BlockFormat<Type::IQ4_NL, 32> {
         put_nonlinear<codes>(packed, 0, x, scale);
     }
 
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int /*part*/) {
-        return get_nonlinear<codes>(packed, 0, get_half<scale_field>(packed));
+    static BITLATHE_INLINE ScaledLevels<32> unpack(const auto& packed, int /*part*/) {
+        return {get_half<scale_field>(packed), look_up_levels<codes, 32>(nonlinear_levels, packed, 0)};
+    }
+
+    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
+        return weights_of(unpack(packed, part));
+    }
+
+    static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
+        list.scale("d", get_half<scale_field>(packed));
+        list.codes("codes", 32, Spread<codes>{});
     }
 };
 
@@ -67,9 +67,19 @@ struct IQ4_XS : BlockFormat<Type::IQ4_XS, 32> {
         }
     }
 
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
+    static BITLATHE_INLINE ScaledLevels<32> unpack(const auto& packed, int part) {
         const Float scale = get_half<scale_field>(packed) * to_float(SubScales::get(packed, part) - 32);
-        return get_nonlinear<codes>(packed, part, scale);
+        return {scale, look_up_levels<codes, 32>(nonlinear_levels, packed, part)};
+    }
+
+    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
+        return weights_of(unpack(packed, part));
+    }
+
+    static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
+        list.scale("d", get_half<scale_field>(packed));
+        list.sub_scales("sub-scales", [&](int part) { return SubScales::get(packed, part) - 32; });
+        list.codes("codes", block_weights, Spread<codes>{});
     }
 };
 

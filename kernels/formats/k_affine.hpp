@@ -69,15 +69,23 @@ struct AffineSuperBlock : Layout {
         }
     }
 
-    static BITLATHE_INLINE Floats<part_size> decode(const auto& packed, int part) {
+    static BITLATHE_INLINE OffsetLevels<part_size> unpack(const auto& packed, int part) {
         const SubScales sub = Layout::get_sub_scales(packed, part);
         const Float scale = get_half<Layout::scale_field>(packed) * to_float(sub.scale);
         const Float depth = get_half<Layout::depth_field>(packed) * to_float(sub.depth);
-        Floats<part_size> y;
-        BITLATHE_FOR(i, part_size) {
-            y[i] = scale * to_float(Layout::Codes::get(packed, part * part_size + i)) - depth;
-        }
-        return y;
+        return {{scale, get_levels<typename Layout::Codes, part_size>(packed, part)}, -depth};
+    }
+
+    static BITLATHE_INLINE Floats<part_size> decode(const auto& packed, int part) {
+        return weights_of(unpack(packed, part));
+    }
+
+    static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
+        list.scale("d", get_half<Layout::scale_field>(packed));
+        list.scale("dmin", get_half<Layout::depth_field>(packed));
+        list.sub_scales("sub-scales", [&](int part) { return Layout::get_sub_scales(packed, part).scale; });
+        list.sub_scales("sub-minimums", [&](int part) { return Layout::get_sub_scales(packed, part).depth; });
+        list.codes("codes", Layout::block_weights, typename Layout::Codes{});
     }
 
 private:

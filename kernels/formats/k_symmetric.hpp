@@ -26,15 +26,6 @@ BITLATHE_INLINE Ints<16> codes_for_scale(const Floats<16>& x, Float scale, First
     return codes;
 }
 
-template <int half, class Codes>
-BITLATHE_INLINE Floats<16> decode_symmetric(const auto& packed, int part, Float scale) {
-    Floats<16> y;
-    BITLATHE_FOR(i, 16) {
-        y[i] = scale * to_float(Codes::get(packed, part * 16 + i) - half);
-    }
-    return y;
-}
-
 struct Q3_K : BlockFormat<Type::Q3_K, 16> {
     using Codes = Spread<layered(32, 2, 32), layered(0, 1, 32)>;
     using SubScales = Spread<layered(96, 4, 8), layered(104, 2, 4)>;
@@ -67,9 +58,19 @@ struct Q3_K : BlockFormat<Type::Q3_K, 16> {
         }
     }
 
-    static BITLATHE_INLINE Floats<16> decode(const auto& packed, int part) {
+    static BITLATHE_INLINE ScaledLevels<16> unpack(const auto& packed, int part) {
         const Float scale = get_half<scale_field>(packed) * to_float(SubScales::get(packed, part) - 32);
-        return decode_symmetric<4, Codes>(packed, part, scale);
+        return {scale, get_levels<Codes, 16, 4>(packed, part)};
+    }
+
+    static BITLATHE_INLINE Floats<16> decode(const auto& packed, int part) {
+        return weights_of(unpack(packed, part));
+    }
+
+    static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
+        list.scale("d", get_half<scale_field>(packed));
+        list.sub_scales("sub-scales", [&](int part) { return SubScales::get(packed, part) - 32; });
+        list.codes("codes", block_weights, Codes{});
     }
 
 private:
@@ -130,10 +131,20 @@ struct Q6_K : BlockFormat<Type::Q6_K, 16> {
         }
     }
 
-    static BITLATHE_INLINE Floats<16> decode(const auto& packed, int part) {
+    static BITLATHE_INLINE ScaledLevels<16> unpack(const auto& packed, int part) {
         const Float scale =
             get_half<scale_field>(packed) * to_float(signed_byte(get<sub_scales>(packed, part)));
-        return decode_symmetric<32, Codes>(packed, part, scale);
+        return {scale, get_levels<Codes, 16, 32>(packed, part)};
+    }
+
+    static BITLATHE_INLINE Floats<16> decode(const auto& packed, int part) {
+        return weights_of(unpack(packed, part));
+    }
+
+    static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
+        list.scale("d", get_half<scale_field>(packed));
+        list.sub_scales("sub-scales", [&](int part) { return signed_byte(get<sub_scales>(packed, part)); });
+        list.codes("codes", block_weights, Codes{});
     }
 };
 

@@ -62,20 +62,31 @@ struct SignedGridBlock : Layout {
         }
     }
 
-    static BITLATHE_INLINE Floats<part_size> decode(const auto& packed, int part) {
+    static BITLATHE_INLINE ScaledLevels<part_size> unpack(const auto& packed, int part) {
         const Float sub_scale = to_float(Layout::SubScales::get(packed, part));
-        const Float scale = Layout::part_scale(get_half<Layout::scale_field>(packed), sub_scale);
-        Floats<part_size> y;
-        BITLATHE_FOR_GROUP(group, groups) {
+        ScaledLevels<part_size> result;
+        result.scale = Layout::part_scale(get_half<Layout::scale_field>(packed), sub_scale);
+        BITLATHE_FOR(group, groups) {
             const int first = group * Grid::dimensions;
             const Int point = gather(packed.grid(), Layout::Indices::get(packed, part * groups + group));
-            const Int signs = eight_signs(packed, (part * part_size + first) / 8) >> (first % 8);
-            BITLATHE_FOR(i, Grid::dimensions) {
-                const Float magnitude = scale * Layout::magnitude(level_of(point, i));
-                y[first + i] = from_bits(to_bits(magnitude) ^ ((signs >> i) << 31));
+            const Int signs = eight_signs(packed, part * (part_size / 8) + first / 8) >> (first % 8);
+            BITLATHE_FOR(i, Grid::dimensions / 4) {
+                const Int magnitudes = look_up_nibbles(Layout::magnitudes(), point >> (16 * i));
+                result.levels[first / 4 + i] = negate_where(signs >> (4 * i), magnitudes);
             }
         }
-        return y;
+        return result;
+    }
+
+    static BITLATHE_INLINE Floats<part_size> decode(const auto& packed, int part) {
+        return weights_of(unpack(packed, part));
+    }
+
+    static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
+        list.scale("d", get_half<Layout::scale_field>(packed));
+        list.sub_scales("sub-scales", typename Layout::SubScales{});
+        list.codes("grid indices", parts * groups, typename Layout::Indices{});
+        list.codes("signs", Layout::block_weights / 8, [&](int byte) { return eight_signs(packed, byte); });
     }
 
 private:

@@ -39,13 +39,17 @@ struct CentredBlock : BlockFormat<type, 32> {
         }
     }
 
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int /*part*/) {
-        const Float scale = get_half<scale_field>(packed);
-        Floats<32> y;
-        BITLATHE_FOR(i, 32) {
-            y[i] = to_float(Codes::get(packed, i) - half) * scale;
-        }
-        return y;
+    static BITLATHE_INLINE ScaledLevels<32> unpack(const auto& packed, int /*part*/) {
+        return {get_half<scale_field>(packed), get_levels<Codes, 32, half>(packed, 0)};
+    }
+
+    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
+        return weights_of(unpack(packed, part));
+    }
+
+    static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
+        list.scale("d", get_half<scale_field>(packed));
+        list.codes("codes", 32, Codes{});
     }
 };
 
@@ -77,14 +81,19 @@ struct OffsetBlock : BlockFormat<type, 32> {
         }
     }
 
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int /*part*/) {
-        const Float scale = get_half<scale_field>(packed);
-        const Float minimum = get_half<minimum_field>(packed);
-        Floats<32> y;
-        BITLATHE_FOR(i, 32) {
-            y[i] = to_float(Codes::get(packed, i)) * scale + minimum;
-        }
-        return y;
+    static BITLATHE_INLINE OffsetLevels<32> unpack(const auto& packed, int /*part*/) {
+        return {{get_half<scale_field>(packed), get_levels<Codes, 32>(packed, 0)},
+                get_half<minimum_field>(packed)};
+    }
+
+    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
+        return weights_of(unpack(packed, part));
+    }
+
+    static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
+        list.scale("d", get_half<scale_field>(packed));
+        list.scale("m", get_half<minimum_field>(packed));
+        list.codes("codes", 32, Codes{});
     }
 };
 
@@ -108,13 +117,17 @@ struct Q8_0 : BlockFormat<Type::Q8_0, 32> {
         }
     }
 
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int /*part*/) {
-        const Float scale = get_half<scale_field>(packed);
-        Floats<32> y;
-        BITLATHE_FOR(i, 32) {
-            y[i] = to_float(signed_byte(get<codes>(packed, i))) * scale;
-        }
-        return y;
+    static BITLATHE_INLINE ScaledLevels<32> unpack(const auto& packed, int /*part*/) {
+        return {get_half<scale_field>(packed), get_levels<Spread<codes>, 32>(packed, 0)};
+    }
+
+    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
+        return weights_of(unpack(packed, part));
+    }
+
+    static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
+        list.scale("d", get_half<scale_field>(packed));
+        list.codes("codes", 32, [&](int i) { return signed_byte(get<codes>(packed, i)); });
     }
 };
 

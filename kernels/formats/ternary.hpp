@@ -36,13 +36,17 @@ struct TwoBitTernary : BlockFormat<type, 32> {
         }
     }
 
+    static BITLATHE_INLINE ScaledLevels<32> unpack(const auto& packed, int part) {
+        return {get_half<scale_field>(packed), get_levels<Spread<codes>, 32, 1>(packed, part)};
+    }
+
     static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
-        const Float scale = get_half<scale_field>(packed);
-        Floats<32> y;
-        BITLATHE_FOR(i, 32) {
-            y[i] = to_float(get<codes>(packed, part * 32 + i) - 1) * scale;
-        }
-        return y;
+        return weights_of(unpack(packed, part));
+    }
+
+    static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
+        list.scale("d", get_half<scale_field>(packed));
+        list.codes("codes", TwoBitTernary::block_weights, Spread<codes>{});
     }
 };
 
@@ -89,19 +93,33 @@ struct TQ1_0 : BlockFormat<Type::TQ1_0, 32> {
         }
     }
 
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
-        const Float scale = get_half<scale_field>(packed);
-        Floats<32> y;
-        BITLATHE_FOR(i, 32) {
-            const Run run = run_of_byte((part * 32 + i) / 5);
-            const int in_run = part * 32 + i - run.first_weight;
+    /// The digits of four adjacent weights, which have the same place in four adjacent bytes.
+    struct Digits {
+        static BITLATHE_INLINE Int get_quad(const auto& packed, int weight) {
+            const Run run = run_of_byte(weight / 5);
+            const int in_run = weight - run.first_weight;
             const int digit = run.length == 32 ? in_run >> 5 : run.length == 16 ? in_run >> 4 : in_run >> 2;
             const int power = static_cast<int>(0x511b090301ULL >> (8 * digit)) & 0xff; // 1, 3, 9, 27, 81
-            const Int rest =
-                (get<bytes>(packed, run.first_byte + (in_run & (run.length - 1))) * power) & 0xff;
-            y[i] = to_float(((rest + rest + rest) >> 8) - 1) * scale;
+            const Int four = packed.word((run.first_byte + (in_run & (run.length - 1))) >> 2);
+            // Two bytes at a time, to leave room for their products.
+            const Int even = (((four & 0xff00ff) * power) & 0xff00ff) * 3;
+            const Int odd = ((((four >> 8) & 0xff00ff) * power) & 0xff00ff) * 3;
+            return ((even >> 8) & 0x30003) | (odd & 0x3000300);
         }
-        return y;
+    };
+
+    static BITLATHE_INLINE ScaledLevels<32> unpack(const auto& packed, int part) {
+        return {get_half<scale_field>(packed), get_levels<Digits, 32, 1>(packed, part)};
+    }
+
+    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
+        return weights_of(unpack(packed, part));
+    }
+
+    static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
+        list.scale("d", get_half<scale_field>(packed));
+        list.codes("codes", block_weights,
+                   [&](int i) { return signed_byte(Digits::get_quad(packed, i / 4 * 4) >> (i % 4 * 8)); });
     }
 };
 
@@ -109,6 +127,7 @@ struct TQ1_0 : BlockFormat<Type::TQ1_0, 32> {
 struct Q1_0 : BlockFormat<Type::Q1_0, 32> {
     static constexpr Field scale_field = half_at(0);
     static constexpr Field signs = dense(2, 8);
+    using SignBits = Spread<dense(2, 1)>;
 
     static BITLATHE_INLINE void encode(const auto& source, auto& packed) {
         put_half<scale_field>(packed, block_sum(source, [](Float weight) { return abs(weight); }) / 128.0F);
@@ -124,16 +143,21 @@ struct Q1_0 : BlockFormat<Type::Q1_0, 32> {
         }
     }
 
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
-        const Float scale = get_half<scale_field>(packed);
-        Floats<32> y;
-        BITLATHE_FOR(byte, 4) {
-            const Int positive = get<signs>(packed, 4 * part + byte);
-            BITLATHE_FOR(bit, 8) {
-                y[8 * byte + bit] = select(has_bit(positive, bit), scale, -scale);
-            }
+    static BITLATHE_INLINE ScaledLevels<32> unpack(const auto& packed, int part) {
+        ScaledLevels<32> result{get_half<scale_field>(packed), get_levels<SignBits, 32>(packed, part)};
+        BITLATHE_FOR(i, 8) {
+            result.levels[i] = subtract_quads(result.levels[i] << 1, in_each_byte<1>);
         }
-        return y;
+        return result;
+    }
+
+    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
+        return weights_of(unpack(packed, part));
+    }
+
+    static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
+        list.scale("d", get_half<scale_field>(packed));
+        list.codes("codes", block_weights, SignBits{});
     }
 };
 

@@ -1,0 +1,9 @@
+# The kernels that take every format are small, so they share one source, which includes all_formats.hpp.
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/matvec")
+list(TRANSFORM families REPLACE ".+" "#include <kernels/formats/\\0.hpp>\n" OUTPUT_VARIABLE family_includes)
+list(JOIN family_includes "" family_includes)
+file(CONFIGURE OUTPUT "${generated}/all_formats.hpp" CONTENT "${family_includes}")
+
+list(APPEND plain_sources formats/dissect.cpp)
+set_source_files_properties(formats/dissect.cpp PROPERTIES INCLUDE_DIRECTORIES "${generated}")
+set_source_files_properties(formats/dissect.cpp PROPERTIES COMPILE_DEFINITIONS BITLATHE_TARGET=scalar)
