@@ -1,4 +1,5 @@
 add_subdirectory(cli)
+add_subdirectory(ggml_host)
 if(BITLATHE_STUDIO)
     add_subdirectory(studio)
 endif()

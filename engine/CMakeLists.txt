@@ -12,4 +12,14 @@ target_link_libraries(bitlathe_engine
     PUBLIC bitlathe_kernels fmt::fmt Threads::Threads
     PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::PCRE2 ${CMAKE_DL_LIBS})
 
+# The HTML report carries its layout, style and script.
+foreach(kind html css js)
+    set(resource "${PROJECT_SOURCE_DIR}/resources/report/page.${kind}")
+    file(READ "${resource}" page_${kind})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${resource}")
+endforeach()
+configure_file(report/page_resources.hpp.in generated/engine/report/page_resources.hpp @ONLY)
+set_source_files_properties(report/html_report.cpp PROPERTIES
+    INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}/generated")
+
 add_subdirectory(backend)

@@ -1,38 +1,45 @@
 #include "engine/measure/report.hpp"
 
-#include "engine/json.hpp"
-#include "engine/os/output_file.hpp"
+#include <array>
+#include <bit>
 
 namespace bitlathe {
-namespace {
 
-constexpr int report_format = 1;
-
-Json text_or_null(const std::string& text) {
-    return text.empty() ? Json{} : Json(text);
+std::optional<std::uint64_t> WorstBlock::differing_bits() const {
+    if (reference_bytes.size() != bytes.size()) {
+        return std::nullopt;
+    }
+    std::uint64_t bits = 0;
+    for (std::size_t at = 0; at < bytes.size(); ++at) {
+        bits += std::popcount(std::to_integer<unsigned>(bytes[at] ^ reference_bytes[at]));
+    }
+    return bits;
 }
 
-Json describe(const TensorReport& tensor) {
-    return {
-        {"name", tensor.name},
-        {"source_type", info(tensor.source_type).name},
-        {"type", info(tensor.type).name},
-        {"bytes", tensor.bytes},
-        {"weights", tensor.weights},
-        {"mse", or_null(tensor.mse)},
-        {"weighted_mse", or_null(tensor.weighted_mse)},
-        {"relative_error", or_null(tensor.relative_error)},
-        {"reference_type", tensor.reference_type ? Json(info(*tensor.reference_type).name) : Json{}},
-        {"reference_mse", or_null(tensor.reference_mse)},
-        {"reference_weighted_mse", or_null(tensor.reference_weighted_mse)},
-        {"mse_ratio", or_null(tensor.mse_ratio)},
-        {"weighted_mse_ratio", or_null(tensor.weighted_mse_ratio)},
-        {"block_agreement", or_null(tensor.block_agreement)},
-        {"blocks_compared", tensor.blocks_compared},
-    };
+std::string_view name(Failure::Rule rule) {
+    constexpr std::array<std::string_view, 10> names{"missing",   "extra",     "shape",
+                                                     "finite",    "type",      "identical",
+                                                     "agreement", "mse_ratio", "weighted_mse_ratio",
+                                                     "reference"};
+    return names.at(static_cast<std::size_t>(rule));
 }
 
-} // namespace
+void Report::set_reference(const Reference& used) {
+    reference = used.name();
+    reference_sampled = used.sampled();
+    reference_kind = used.kind;
+    reference_version = used.version;
+}
+
+TensorReport unmeasured(const TensorInfo& tensor, Type source_type, const Reference& reference) {
+    return {.name = tensor.name,
+            .source_type = source_type,
+            .type = tensor.type,
+            .bytes = tensor.bytes(),
+            .weights = tensor.shape.weights(),
+            .shape = tensor.shape,
+            .reference_type = reference.coverage(tensor, source_type).type};
+}
 
 std::optional<double> overall_agreement(const Report& report) {
     // A block of a float type is one weight, so a few such tensors would outvote all the quantized ones.
@@ -50,30 +57,6 @@ std::optional<double> overall_agreement(const Report& report) {
         }
     }
     return std::nullopt;
-}
-
-std::string to_json(const Report& report) {
-    Json tensors = Json::array();
-    for (const TensorReport& tensor : report.tensors) {
-        tensors.push_back(describe(tensor));
-    }
-    return json_text({
-        {"format", report_format},
-        {"device", report.device},
-        {"reference", text_or_null(report.reference)},
-        {"reference_sampled", report.reference_sampled},
-        {"input", report.input},
-        {"imatrix", text_or_null(report.imatrix)},
-        {"mix", report.mix},
-        {"outputs", report.outputs},
-        {"bytes", report.bytes},
-        {"bits_per_weight", report.bits_per_weight},
-        {"tensors", std::move(tensors)},
-    });
-}
-
-void save_report(const Report& report, const std::string& path) {
-    os::write_whole_file(path, to_json(report));
 }
 
 } // namespace bitlathe

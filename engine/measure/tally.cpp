@@ -1,13 +1,18 @@
 #include "engine/measure/tally.hpp"
 
+#include "engine/measure/blocks.hpp"
+
 #include <cmath>
 
 namespace bitlathe {
 namespace {
 
+std::optional<double> if_finite(double value) {
+    return std::isfinite(value) ? std::optional{value} : std::nullopt;
+}
+
 std::optional<double> quotient(double numerator, double denominator) {
-    const double result = numerator / denominator;
-    return std::isfinite(result) && std::isfinite(denominator) ? std::optional{result} : std::nullopt;
+    return std::isfinite(denominator) ? if_finite(numerator / denominator) : std::nullopt;
 }
 
 /// Two errors of zero are equally good.
@@ -31,6 +36,15 @@ void Tally::add(const RowMeasurements& rows) {
     compared_weights_ += rows.reference_errors.size() * rows.row_length;
     blocks_compared_ += rows.blocks_compared;
     blocks_agreeing_ += rows.blocks_agreeing;
+
+    non_finite_ += rows.non_finite;
+    blocks_changed_ += rows.blocks_changed;
+    if (rows.worst_block) {
+        keep_worse(worst_block_, *rows.worst_block);
+    }
+    if (reference_problem_.empty()) {
+        reference_problem_ = rows.reference_problem;
+    }
 }
 
 void Tally::fill(TensorReport& report) const {
@@ -42,23 +56,40 @@ void Tally::fill(TensorReport& report) const {
     report.weighted_mse = quotient(errors_.weighted_squared_error, importance_);
     report.relative_error =
         errors_.squared_error == 0 ? 0 : quotient(errors_.squared_error, errors_.squared_source);
+    // The maxima pass over a NaN, which the sums do not.
+    report.max_abs_error = report.mse ? if_finite(errors_.max_abs_error) : std::nullopt;
+    report.max_rel_error = report.mse ? if_finite(errors_.max_rel_error) : std::nullopt;
+    report.psnr_db =
+        report.mse ? if_finite(20 * std::log10(errors_.max_source / std::sqrt(*report.mse))) : std::nullopt;
+    report.non_finite = non_finite_;
+    report.blocks_changed = blocks_changed_;
+    report.worst_block = worst_block_;
 
+    report.reference_problem = reference_problem_;
+    // Which rows a failing library got to depends on the threads, so none of them counts.
+    (reference_problem_.empty() ? *this : Tally{}).fill_comparison(report);
+}
+
+void Tally::fill_comparison(TensorReport& report) const {
     report.blocks_compared = blocks_compared_;
     report.block_agreement =
         quotient(static_cast<double>(blocks_agreeing_), static_cast<double>(blocks_compared_));
+    report.reference_mse = report.reference_weighted_mse = std::nullopt;
+    report.mse_ratio = report.weighted_mse_ratio = std::nullopt;
     if (compared_weights_ == 0) {
         return;
     }
+    const auto weights = static_cast<double>(weights_);
     // The reference's error on the whole tensor, from its error on the rows compared.
     const auto extrapolated = [&](double ErrorSums::* sum) {
-        if (compared_weights_ == weights_ || compared_errors_.*sum == 0) {
+        if (compared_weights_ == weights_ || compared_errors_.*sum == 0 || !std::isfinite(errors_.*sum)) {
             return reference_errors_.*sum * (weights / static_cast<double>(compared_weights_));
         }
         return errors_.*sum * (reference_errors_.*sum / compared_errors_.*sum);
     };
     report.reference_mse = quotient(extrapolated(&ErrorSums::squared_error), weights);
     report.mse_ratio = error_ratio(compared_errors_.squared_error, reference_errors_.squared_error);
-    if (report.weighted_mse) {
+    if (importance_ > 0) {
         report.reference_weighted_mse =
             quotient(extrapolated(&ErrorSums::weighted_squared_error), importance_);
         report.weighted_mse_ratio =

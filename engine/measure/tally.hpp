@@ -22,6 +22,12 @@ struct RowMeasurements {
     std::size_t compared_stride = 1;
     std::uint64_t blocks_compared = 0;
     std::uint64_t blocks_agreeing = 0;
+
+    // As in TensorReport.
+    std::uint64_t non_finite = 0;
+    std::uint64_t blocks_changed = 0;
+    std::optional<WorstBlock> worst_block;
+    std::string reference_problem;
 };
 
 /// Adds up a tensor's measurements. Given in row order, the result does not depend on how the rows were
@@ -33,9 +39,14 @@ public:
     void fill(TensorReport& report) const;
 
 private:
+    void fill_comparison(TensorReport& report) const;
+
     ErrorSums errors_;
     std::uint64_t weights_ = 0;
     double importance_ = 0;
+    std::uint64_t non_finite_ = 0;
+    std::uint64_t blocks_changed_ = 0;
+    std::optional<WorstBlock> worst_block_;
 
     /// Ours and the reference's, over the same rows.
     ErrorSums compared_errors_;
@@ -43,6 +54,7 @@ private:
     std::uint64_t compared_weights_ = 0;
     std::uint64_t blocks_compared_ = 0;
     std::uint64_t blocks_agreeing_ = 0;
+    std::string reference_problem_;
 };
 
 } // namespace bitlathe

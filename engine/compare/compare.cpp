@@ -1,0 +1,133 @@
+#include "engine/compare/compare.hpp"
+
+#include "engine/compare/gate.hpp"
+#include "engine/measure/piece_meter.hpp"
+#include "engine/run/pipeline.hpp"
+
+namespace bitlathe {
+namespace {
+
+ReferenceCoverage coverage_of(const Comparison& comparison, const TensorPair& pair) {
+    return comparison.inputs.reference.coverage(*pair.candidate, pair.source->type);
+}
+
+Cutting cut(const Comparison& comparison, const Backend& backend, const RunOptions& options) {
+    std::vector<TensorCut> cuts;
+    for (const TensorPair& pair : comparison.pairs) {
+        TensorCut& tensor = cuts.emplace_back(TensorCut{pair.source->shape, pair.importance != nullptr});
+        const auto bytes = [&](Type type) { return info(type).bytes(tensor.columns_per_piece()); };
+        const auto their_type = coverage_of(comparison, pair).type;
+        tensor.staging_bytes_per_row =
+            bytes(pair.source->type) + bytes(pair.candidate->type) + (their_type ? bytes(*their_type) : 0);
+        tensor.result_bytes_per_row = 2 * sizeof(ErrorSums);
+    }
+    const auto meter_bytes = [&](std::uint64_t row_length) {
+        return PieceMeter::scratch_bytes(comparison.inputs.reference, row_length);
+    };
+    return cut_to_budget(std::move(cuts), backend, {options.threads, options.memory, meter_bytes});
+}
+
+/// One thread's share: it reads a piece of each file, and measures.
+class PairMeter final : public PieceWorker {
+public:
+    PairMeter(const Comparison& comparison, std::unique_ptr<Worker> worker, OpenFiles& files,
+              std::span<RowMeasurements> slots, const std::stop_token& stop)
+        : comparison_(comparison),
+          worker_(std::move(worker)),
+          slots_(slots),
+          source_reader_(files),
+          candidate_reader_(files),
+          importance_(comparison.inputs.imatrix.get(), files),
+          meter_(comparison.inputs.reference, *worker_, importance_, files, stop) {}
+
+    void process(const Turn& turn) override {
+        const Piece& piece = turn.piece;
+        const TensorPair& pair = comparison_.pairs[piece.tensor];
+        std::span<std::byte> staging = worker_->staging();
+        const auto source = carve(staging, pair.source->type, piece.weights());
+        const auto blocks = carve(staging, pair.candidate->type, piece.weights());
+        source_reader_.read(*comparison_.inputs.model, *pair.source, piece.first_weight, source);
+        candidate_reader_.read(*comparison_.candidate, *pair.candidate, piece.first_weight, blocks);
+        importance_.load(pair.importance, pair.source->shape, piece);
+
+        const EncodedPiece encoded{
+            pair.candidate, piece.first_weight, piece.rows, piece.row_length, pair.source->type, source,
+            blocks};
+        std::vector<ErrorSums> errors(piece.rows);
+        if (const Faults faults = meter_.measure(encoded, errors); faults.any()) {
+            throw_fault(*comparison_.inputs.model, *pair.source, pair.candidate->type, piece, faults);
+        }
+        slots_[turn.slot] =
+            meter_.compare(encoded, std::move(errors), coverage_of(comparison_, pair), staging);
+    }
+
+private:
+    const Comparison& comparison_;
+    std::unique_ptr<Worker> worker_;
+    std::span<RowMeasurements> slots_;
+    TensorReader source_reader_;
+    TensorReader candidate_reader_;
+    MatrixImportance importance_;
+    PieceMeter meter_;
+};
+
+/// Brings the reports up to date, from the place of the last update to `done`, and returns those that
+/// changed.
+std::span<const TensorReport> update(std::span<TensorReport> reports, std::span<const Tally> tallies,
+                                     Pipeline::Place last, Pipeline::Place done) {
+    const bool has_partial_news = done.weight > (done.tensor == last.tensor ? last.weight : 0);
+    const std::size_t end = done.tensor + (has_partial_news ? 1 : 0);
+    for (std::size_t index = last.tensor; index < end; ++index) {
+        reports[index].weights_done = index == done.tensor ? done.weight : reports[index].weights;
+        tallies[index].fill(reports[index]);
+    }
+    return reports.subspan(last.tensor, end - last.tensor);
+}
+
+} // namespace
+
+Report compare(const Comparison& comparison, Backend& backend, const Gate& gate, const RunOptions& options,
+               const Observer& observer, const std::stop_token& stop) {
+    const auto started = Pipeline::Clock::now();
+    Report report = comparison.report;
+    const Cutting cutting = cut(comparison, backend, options);
+    std::vector<RowMeasurements> slots(cutting.slots());
+    std::vector<Tally> tallies(report.tensors.size());
+    OpenFiles files;
+
+    Progress progress;
+    for (const TensorReport& tensor : report.tensors) {
+        progress.weights_total += tensor.weights;
+    }
+    std::uint64_t weights_done = 0;
+    const auto make_worker = [&](std::size_t index) {
+        return std::make_unique<PairMeter>(comparison, backend.make_worker(index, cutting.staging_bytes),
+                                           files, slots, stop);
+    };
+    const auto retire = [&](const Turn& turn) {
+        tallies[turn.piece.tensor].add(slots[turn.slot]);
+        weights_done += turn.piece.weights();
+    };
+
+    Pipeline pipeline{cutting, make_worker, retire, stop};
+    Pipeline::Place reported;
+    pipeline.run([&] {
+        {
+            const auto lock = pipeline.hold();
+            progress.first_tensor = reported.tensor;
+            progress.tensors = update(report.tensors, tallies, reported, pipeline.retired());
+            progress.weights_done = weights_done;
+            reported = pipeline.retired();
+        }
+        progress.seconds = std::chrono::duration<double>(Pipeline::Clock::now() - started).count();
+        if (observer) {
+            observer(progress);
+        }
+    });
+
+    report.device = backend.name();
+    judge(report, gate);
+    return report;
+}
+
+} // namespace bitlathe

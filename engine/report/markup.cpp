@@ -1,0 +1,31 @@
+#include "engine/report/writers.hpp"
+#include "engine/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace bitlathe::writers {
+
+std::string markup_text(std::string_view text) {
+    // The last two are valid UTF-8, but XML forbids them.
+    using Escape = std::pair<std::string_view, std::string_view>;
+    constexpr std::array<Escape, 7> escapes{{{"&", "&amp;"},
+                                             {"<", "&lt;"},
+                                             {">", "&gt;"},
+                                             {"\"", "&quot;"},
+                                             {"'", "&#39;"},
+                                             {"\xef\xbf\xbe", R"(\xef\xbf\xbe)"},
+                                             {"\xef\xbf\xbf", R"(\xef\xbf\xbf)"}}};
+    const std::string plain = printable(text);
+    std::string escaped;
+    for (std::string_view rest = plain; !rest.empty();) {
+        const auto* found = std::ranges::find_if(
+            escapes, [&](const Escape& escape) { return rest.starts_with(escape.first); });
+        escaped += found != escapes.end() ? found->second : rest.substr(0, 1);
+        rest.remove_prefix(found != escapes.end() ? found->first.size() : 1);
+    }
+    return escaped;
+}
+
+} // namespace bitlathe::writers

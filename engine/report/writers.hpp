@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/measure/report.hpp"
+
+#include <string>
+#include <string_view>
+
+// The formats behind render(). docs/reports.md describes each.
+namespace bitlathe::writers {
+
+[[nodiscard]] std::string json(const Report& report);
+[[nodiscard]] std::string csv(const Report& report);
+[[nodiscard]] std::string html(const Report& report);
+[[nodiscard]] std::string markdown(const Report& report);
+[[nodiscard]] std::string junit(const Report& report);
+
+/// Any bytes as printable text for XML or HTML, in an element or a quoted attribute.
+[[nodiscard]] std::string markup_text(std::string_view text);
+
+} // namespace bitlathe::writers
