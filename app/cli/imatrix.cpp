@@ -1,10 +1,82 @@
 #include "app/cli/commands.hpp"
+#include "app/cli/output.hpp"
+#include "app/cli/parser.hpp"
 #include "engine/error.hpp"
+#include "engine/imatrix/merge.hpp"
+#include "engine/os/paths.hpp"
+#include "engine/os/process.hpp"
+#include "engine/text.hpp"
+
+#include <fmt/core.h>
 
 namespace bitlathe::cli {
+namespace {
 
-ExitStatus imatrix_command(Arguments /*arguments*/) {
-    throw Error("imatrix is not implemented");
+Imatrix::Format parse_format(const std::string& word) {
+    const std::string name = ascii_lower(word);
+    if (name != "gguf" && name != "dat" && name != "legacy") {
+        throw Error(excerpt(word) + " is not a format; use gguf or dat");
+    }
+    return name == "gguf" ? Imatrix::Format::gguf : Imatrix::Format::legacy;
+}
+
+std::uint32_t parse_chunk_size(const std::string& word) {
+    constexpr std::int64_t largest = 1 << 24;
+    const std::int64_t tokens = parse_integer(word).value_or(0);
+    if (tokens < 1 || tokens > largest) {
+        throw Error(fmt::format("{} is not a whole number from 1 to {}", excerpt(word), largest));
+    }
+    return static_cast<std::uint32_t>(tokens);
+}
+
+} // namespace
+
+ExitStatus imatrix_command(Arguments arguments) {
+    std::string output;
+    std::string model_path;
+    std::optional<Imatrix::Format> chosen_format;
+    MergeOptions options;
+    Parser parser{"imatrix", "IN... --output OUT",
+                  "Converts an importance matrix between the GGUF and legacy formats, or merges several, "
+                  "weighting them by their counts."};
+    parser.option("-o,--output", "FILE", output, "Legacy if it ends in .dat or .imatrix, and otherwise GGUF");
+    parser.option(
+        "--output-format", "gguf|dat", [&](const std::string& word) { chosen_format = parse_format(word); },
+        "Write this format, whatever the name");
+    parser.option(
+        "--chunk-size", "N", [&](const std::string& word) { options.chunk_size = parse_chunk_size(word); },
+        "Tokens in a legacy file's chunk (default: as in the first GGUF input, or 512)");
+    parser.option("--model", "MODEL.gguf", model_path, "Check shapes, and find the experts in legacy files");
+    parser.footer("Examples:\n"
+                  "  bitlathe imatrix old.dat --output imatrix.gguf\n"
+                  "  bitlathe imatrix prose.gguf code.gguf --output both.gguf");
+    const auto paths = parser.parse(arguments, 1, arguments.size());
+    if (!paths) {
+        return ExitStatus::done;
+    }
+    if (output.empty()) {
+        throw Error("name the file to write with --output");
+    }
+
+    options.model = model_path.empty() ? nullptr : Model::open(model_path);
+    std::vector<std::shared_ptr<const Imatrix>> inputs;
+    for (const std::string& path : *paths) {
+        inputs.push_back(Imatrix::open(path));
+    }
+    const ImatrixMerge merge{std::move(inputs), options};
+    for (const std::string& warning : merge.warnings()) {
+        print_message("warning", warning);
+    }
+
+    const Imatrix::Format format = chosen_format.value_or(imatrix_format_for(output));
+    const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
+    merge.write(output, format, interrupts.token());
+    const ImatrixOutline& outline = merge.outline();
+    fmt::print(os::probe_output(output).is_standard_output ? stderr : stdout,
+               "Wrote {}: {} imatrix for {}, from {} of {}\n", printable(output), name(format),
+               counted(outline.entries.size(), "tensor"), counted(outline.chunks, "chunk"),
+               counted(outline.chunk_size, "token"));
+    return ExitStatus::done;
 }
 
 } // namespace bitlathe::cli

@@ -2,7 +2,7 @@
 #include "app/cli/output.hpp"
 #include "app/cli/parser.hpp"
 #include "engine/gguf/model.hpp"
-#include "engine/imatrix/imatrix.hpp"
+#include "engine/imatrix/coverage.hpp"
 #include "engine/json.hpp"
 #include "engine/text.hpp"
 
@@ -12,10 +12,6 @@ namespace bitlathe::cli {
 namespace {
 
 constexpr int inspect_format = 1;
-
-std::string_view format_name(const Imatrix& imatrix) {
-    return imatrix.format() == Imatrix::Format::gguf ? "gguf" : "legacy";
-}
 
 /// The state of a tensor's imatrix entry.
 std::string_view importance_state(const Imatrix& imatrix, const TensorInfo& tensor) {
@@ -35,10 +31,30 @@ void print_summary(const Model& model, const Imatrix* imatrix) {
                model.bits_per_weight());
     if (imatrix != nullptr) {
         fmt::print("{}: {} imatrix for {}, from {} of {}\n", printable(imatrix->path()),
-                   format_name(*imatrix), counted(imatrix->entries().size(), "tensor"),
+                   name(imatrix->format()), counted(imatrix->entries().size(), "tensor"),
                    counted(imatrix->chunks(), "chunk"),
                    imatrix->dataset() ? excerpt(*imatrix->dataset()) : "an unnamed text");
     }
+}
+
+void print_coverage(const Model& model, const Imatrix& imatrix) {
+    const ModelCoverage covered = coverage(imatrix, model);
+    Table gaps{{{"gap in coverage"}, {"what"}, {"experts never reached"}}};
+    bool has_gap = !covered.unused_entries.empty();
+    for (std::size_t index = 0; index < covered.tensors.size(); ++index) {
+        if (const TensorCoverage& tensor = covered.tensors[index]; tensor.has_gap()) {
+            gaps.add_row({printable(model.tensors()[index].name), tensor.summary(), tensor.unreached_list()});
+            has_gap = true;
+        }
+    }
+    for (const std::string& entry : covered.unused_entries) {
+        gaps.add_row({printable(entry), "unused: the model has no such tensor", ""});
+    }
+    if (has_gap) {
+        fmt::print("\n");
+        gaps.print(stdout);
+    }
+    fmt::print("\ncoverage: {}\n", covered.summary());
 }
 
 void print_text(const Model& model, const Imatrix* imatrix) {
@@ -63,6 +79,9 @@ void print_text(const Model& model, const Imatrix* imatrix) {
     }
     fmt::print("\n");
     tensors.print(stdout);
+    if (imatrix != nullptr) {
+        print_coverage(model, *imatrix);
+    }
 }
 
 Json value_json(const Value& value) {
@@ -97,6 +116,26 @@ Json metadata_json(const Metadata& metadata) {
     return entries;
 }
 
+Json coverage_json(const TensorCoverage& tensor) {
+    return {{"state", name(tensor.state)},
+            {"experts", tensor.experts},
+            {"unreached_experts", tensor.unreached_experts},
+            {"columns", tensor.columns},
+            {"zero_columns", tensor.zero_columns}};
+}
+
+Json coverage_json(const ModelCoverage& model) {
+    using enum TensorCoverage::State;
+    Json totals{{"expected", model.expected()}};
+    for (const auto state : {complete, partial, missing, misfit, invalid}) {
+        totals[std::string{name(state)}] = model.count(state);
+    }
+    totals["unreached_experts"] = model.unreached_experts();
+    totals["zero_columns"] = model.zero_columns();
+    totals["unused_entries"] = model.unused_entries;
+    return totals;
+}
+
 Json tensors_json(const Model& model, const Imatrix* imatrix) {
     Json tensors = Json::array();
     for (const TensorInfo& tensor : model.tensors()) {
@@ -108,17 +147,19 @@ Json tensors_json(const Model& model, const Imatrix* imatrix) {
              {"bytes", tensor.bytes()},
              {"shard", tensor.shard},
              {"offset", tensor.offset},
-             {"importance", imatrix != nullptr ? Json(importance_state(*imatrix, tensor)) : Json{}}});
+             {"importance", imatrix != nullptr ? Json(importance_state(*imatrix, tensor)) : Json{}},
+             {"coverage", imatrix != nullptr ? coverage_json(coverage(*imatrix, tensor)) : Json{}}});
     }
     return tensors;
 }
 
-Json imatrix_json(const Imatrix& imatrix) {
+Json imatrix_json(const Imatrix& imatrix, const Model& model) {
     return {{"path", imatrix.path()},
-            {"format", format_name(imatrix)},
+            {"format", name(imatrix.format())},
             {"dataset", or_null(imatrix.dataset())},
             {"chunks", imatrix.chunks()},
-            {"entries", imatrix.entries().size()}};
+            {"entries", imatrix.entries().size()},
+            {"coverage", coverage_json(coverage(imatrix, model))}};
 }
 
 void print_json(const Model& model, const Imatrix* imatrix) {
@@ -133,7 +174,7 @@ void print_json(const Model& model, const Imatrix* imatrix) {
                                 {"bytes", model.file_bytes()},
                                 {"weights", model.weights()},
                                 {"bits_per_weight", model.bits_per_weight()},
-                                {"imatrix", imatrix != nullptr ? imatrix_json(*imatrix) : Json{}},
+                                {"imatrix", imatrix != nullptr ? imatrix_json(*imatrix, model) : Json{}},
                                 {"metadata", metadata_json(model.metadata())},
                                 {"tensors", tensors_json(model, imatrix)}}));
 }
@@ -144,8 +185,10 @@ ExitStatus inspect_command(Arguments arguments) {
     std::string imatrix_path;
     bool as_json = false;
     Parser parser{"inspect", "MODEL.gguf", "Shows a model's metadata and tensors. It reads no weights."};
-    parser.option("--imatrix", "FILE", imatrix_path, "Also show which tensors this importance matrix covers");
+    parser.option("--imatrix", "FILE", imatrix_path,
+                  "Also show its coverage: missing entries, experts never reached, zero columns");
     parser.flag("--json", as_json, "Print JSON");
+    parser.footer("Example:\n  bitlathe inspect model-f16.gguf --imatrix imatrix.gguf");
     if (const auto words = parser.parse(arguments, 1, 1)) {
         const auto model = Model::open(words->front());
         const auto imatrix = imatrix_path.empty() ? nullptr : Imatrix::open(imatrix_path);

@@ -106,7 +106,6 @@ ImatrixEntry read_pair(const os::InputFile& file, const std::string& name, const
                          counted(experts, "expert")));
     }
     ImatrixEntry entry{name, pair.sums->shape.weights(), pair.sums->offset, std::vector<float>(experts)};
-    entry.row_length = pair.sums->shape.row_length();
     file.read(pair.counts->offset, std::as_writable_bytes(std::span{entry.counts}));
     return entry;
 }
@@ -136,9 +135,14 @@ std::vector<ImatrixEntry::Range> ImatrixEntry::zero_blocks(std::uint64_t block_w
 }
 
 bool ImatrixEntry::is_unreached(Range expert) const {
-    if (row_length != 0) {
-        return !(counts[expert.begin / row_length] > 0);
+    const std::uint64_t share = size / counts.size();
+    if (!(counts[expert.begin / share] > 0)) {
+        return true;
     }
+    if (expert.end - expert.begin >= share) {
+        return false;
+    }
+    // The experts share a count, as in the legacy format, so only the ones that stand in for data can tell.
     const auto run = std::ranges::lower_bound(one_runs, expert.end, {}, &Range::end);
     return run != one_runs.end() && run->begin <= expert.begin;
 }
@@ -240,6 +244,10 @@ void Imatrix::read_legacy(const os::InputFile& file) {
         datasets_.emplace_back(
             cursor.take(read_count(cursor, 1, limits::string_bytes, "bytes in the dataset's name")));
     }
+}
+
+std::string_view name(Imatrix::Format format) {
+    return format == Imatrix::Format::gguf ? "gguf" : "legacy";
 }
 
 const ImatrixEntry* Imatrix::find(const std::string& name) const {

@@ -47,8 +47,6 @@ struct ImatrixEntry {
     /// The same for ones, which the legacy format holds for an expert that was never reached.
     std::vector<Range> one_runs;
     std::uint64_t zeros = 0;
-    /// The GGUF format's columns for each expert. The legacy format does not say, and then it is 0.
-    std::uint64_t row_length = 0;
 
     /// Whether it has a value for each column of each expert.
     [[nodiscard]] bool fits(const Shape& shape) const {
@@ -97,5 +95,8 @@ private:
     std::uint32_t chunk_size_ = 0;
     std::vector<ImatrixEntry> entries_;
 };
+
+/// `gguf` or `legacy`.
+[[nodiscard]] std::string_view name(Imatrix::Format format);
 
 } // namespace bitlathe

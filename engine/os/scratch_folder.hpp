@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+namespace bitlathe::os {
+
+/// A new hidden folder for another program to write in. It goes with this object, whatever it then holds.
+class ScratchFolder {
+public:
+    /// Inside `parent`, or with none in the system's temporary directory. Throws Error.
+    explicit ScratchFolder(const std::string& parent = {});
+    ScratchFolder(const ScratchFolder&) = delete;
+    ScratchFolder& operator=(const ScratchFolder&) = delete;
+    ~ScratchFolder();
+
+    [[nodiscard]] std::string path(const std::string& name) const { return path_ + '/' + name; }
+
+    /// Waits until one of its files is on disk, and renames it to `destination` on the same file system.
+    void publish(const std::string& name, const std::string& destination) const;
+
+private:
+    std::string path_;
+};
+
+} // namespace bitlathe::os
