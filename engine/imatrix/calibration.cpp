@@ -15,10 +15,6 @@
 namespace bitlathe {
 namespace {
 
-std::string find_program(const Calibration& calibration) {
-    return tools::require("llama-imatrix", calibration.llama_place, "choose the folder that holds it");
-}
-
 /// What stands between the last `before` and the next `after`; empty if there is no such thing.
 std::string_view between(std::string_view text, std::string_view before, std::string_view after) {
     const std::size_t found = text.rfind(before);
@@ -69,8 +65,12 @@ void CalibrationProgress::learn_from(std::string_view line) {
     }
 }
 
+std::string find_llama_imatrix(const Calibration& calibration) {
+    return tools::require("llama-imatrix", calibration.llama_place, "choose the folder that holds it");
+}
+
 void check_calibration(const Model& model, const Calibration& calibration) {
-    static_cast<void>(find_program(calibration));
+    static_cast<void>(find_llama_imatrix(calibration));
     const os::InputFile text{calibration.text};
     if (text.size() == 0) {
         text.fail("the text is empty");
@@ -90,7 +90,7 @@ void calibrate(const Model& model, const Calibration& calibration, const Calibra
     const os::ScratchFolder scratch{target.directory};
     const std::string name =
         imatrix_format_for(calibration.output) == Imatrix::Format::gguf ? "imatrix.gguf" : "imatrix.dat";
-    const std::string program = find_program(calibration);
+    const std::string program = find_llama_imatrix(calibration);
     const std::vector<std::string> arguments = arguments_for(model, calibration, scratch.path(name));
 
     std::string command = program;

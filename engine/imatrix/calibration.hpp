@@ -46,6 +46,9 @@ struct CalibrationListeners {
     std::function<void(const std::string&)> log;
 };
 
+/// Its path, or an Error that says how to get it.
+[[nodiscard]] std::string find_llama_imatrix(const Calibration& calibration);
+
 /// Throws an Error for whatever would stop calibrate() from starting.
 void check_calibration(const Model& model, const Calibration& calibration);
 
