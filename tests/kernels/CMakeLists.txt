@@ -11,7 +11,8 @@ add_executable(kernel_bench kernel_bench.cpp)
 target_link_libraries(kernel_bench PRIVATE bitlathe_reference benchmark::benchmark)
 
 bitlathe_add_gtest(kernel_tests
-    SOURCES codebook_test.cpp hand_worked_test.cpp identity_test.cpp properties_test.cpp
+    SOURCES codebook_test.cpp dissect_test.cpp hand_worked_test.cpp identity_test.cpp matvec_test.cpp
+            properties_test.cpp
     LIBRARIES bitlathe_reference)
 
 bitlathe_add_pytest(${CMAKE_CURRENT_SOURCE_DIR}/test_library.py LABEL library

@@ -55,6 +55,11 @@ void Reference::encode(Type type, std::span<const float> weights, std::size_t ro
         importance.empty() ? nullptr : importance.data());
 }
 
+void Reference::quantize_q8_1(std::span<const float> values, std::span<std::byte> blocks) const {
+    symbol<void(const float*, void*, std::int64_t)>(library_, "quantize_row_q8_1_ref")(
+        values.data(), blocks.data(), static_cast<std::int64_t>(values.size()));
+}
+
 void Reference::decode(Type type, std::span<const std::byte> blocks, std::span<float> weights) const {
     if (type == Type::F32) {
         std::memcpy(weights.data(), blocks.data(), blocks.size());

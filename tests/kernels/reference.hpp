@@ -25,6 +25,7 @@ public:
     void encode(Type type, std::span<const float> weights, std::size_t row_length,
                 std::span<const float> importance, std::span<std::byte> blocks) const;
     void decode(Type type, std::span<const std::byte> blocks, std::span<float> weights) const;
+    void quantize_q8_1(std::span<const float> values, std::span<std::byte> blocks) const;
 
 private:
     explicit Reference(void* library) : library_{library} {}
