@@ -5,16 +5,42 @@
 #include "engine/error.hpp"
 #include "engine/os/process.hpp"
 #include "engine/text.hpp"
+#include "kernels/matvec/job.hpp"
 
 #include <fmt/core.h>
 
 namespace bitlathe::cli {
+namespace {
+
+constexpr double seconds_each = 0.2;
+constexpr std::string_view encoder_row = "{:<12}{:<9}{:>12}{:>12}\n";
+constexpr std::string_view product_row = "{:<12}{:<9}{:>9}{:>12}{:>12}{:>13}\n";
+
+std::string scaled(std::optional<double> speed, double factor) {
+    return speed ? fmt::format("{:.1f}", *speed * factor) : "-";
+}
+
+void print_encoder(SpeedTest& test, const std::string& device, Type type) {
+    const Speed speed = test.measure(type, seconds_each);
+    fmt::print(encoder_row, device, info(type).name, scaled(speed.end_to_end, 1e-6),
+               scaled(speed.kernel, 1e-6));
+}
+
+void print_products(SpeedTest& test, const std::string& device, Type type) {
+    for (const std::size_t columns : {1, most_product_columns}) {
+        const Speed speed = test.measure_products(type, columns, seconds_each / 2);
+        fmt::print(product_row, device, info(type).name, columns, scaled(speed.end_to_end, 1e-6),
+                   scaled(speed.kernel, 1e-6), scaled(speed.kernel, info(type).bits_per_weight() / 8e9));
+    }
+}
+
+} // namespace
 
 ExitStatus bench_command(Arguments arguments) {
     Parser parser{
         "bench", "",
         "Measures how many weights a second each device encodes, from BF16 with importance. End to end "
-        "is from memory to memory, with a GPU's transfers; kernel is a GPU's encoder alone."};
+        "is from memory to memory, with a GPU's transfers; kernel is a GPU's own work alone."};
     const Selection selection{parser};
     std::size_t threads = os::processors();
     parser.option(
@@ -27,14 +53,20 @@ ExitStatus bench_command(Arguments arguments) {
             threads = static_cast<std::size_t>(count);
         },
         "Threads to use. The default is one for each processor.");
+    bool multiplies = false;
+    parser.flag("--matvec", multiplies,
+                "Measure probe's matrix-vector kernels instead, with 1 and 8 columns.");
+    parser.footer("Example: bitlathe bench --device cpu --type Q4_K --threads 1");
     if (!parser.parse(arguments, 0, 0)) {
         return ExitStatus::done;
     }
 
-    constexpr double seconds_each = 0.2;
-    constexpr std::string_view row = "{:<12}{:<9}{:>12}{:>12}\n";
     fmt::print("Millions of weights a second, with {}\n\n", counted(threads, "thread"));
-    fmt::print(row, "device", "type", "end to end", "kernel");
+    if (multiplies) {
+        fmt::print(product_row, "device", "type", "columns", "end to end", "kernel", "kernel GB/s");
+    } else {
+        fmt::print(encoder_row, "device", "type", "end to end", "kernel");
+    }
     for (const std::string& device : selection.devices()) {
         const std::unique_ptr<Backend> backend = open_backend(device, print_note);
         if (backend->is_simulated()) {
@@ -43,9 +75,7 @@ ExitStatus bench_command(Arguments arguments) {
         }
         SpeedTest test{*backend, threads};
         for (const Type type : selection.types()) {
-            const Speed speed = test.measure(type, seconds_each);
-            fmt::print(row, backend->name(), info(type).name, fmt::format("{:.1f}", speed.end_to_end / 1e6),
-                       speed.kernel ? fmt::format("{:.1f}", *speed.kernel / 1e6) : "-");
+            (multiplies ? print_products : print_encoder)(test, backend->name(), type);
             std::fflush(stdout);
         }
     }

@@ -8,6 +8,7 @@ namespace bitlathe::cli {
 
 ExitStatus devices_command(Arguments arguments) {
     Parser parser{"devices", "", "Lists what --device can name, fastest first, and why any is unavailable."};
+    parser.footer("Example: bitlathe devices");
     if (parser.parse(arguments, 0, 0)) {
         Table table{{{"device"}, {"status"}, {"detail"}}};
         for (const DeviceStatus& device : list_devices()) {

@@ -16,7 +16,10 @@ const char* verdict(const SelfTest& test) {
     if (!test.decodes_alike) {
         return "FAILED: decoded values differ";
     }
-    return test.measures_alike ? "ok" : "FAILED: error sums or faults differ";
+    if (!test.measures_alike) {
+        return "FAILED: error sums or faults differ";
+    }
+    return test.multiplies_alike ? "ok" : "FAILED: matrix-vector products differ";
 }
 
 } // namespace
@@ -24,9 +27,11 @@ const char* verdict(const SelfTest& test) {
 ExitStatus selftest_command(Arguments arguments) {
     Parser parser{
         "selftest", "",
-        "Checks every type on every available device against the scalar code, on generated weights. "
-        "The errors shown are what each type loses. Exits with 2 if any device differs."};
+        "Checks each type's encoder, decoder and matrix-vector kernel on every available device against the "
+        "scalar code, on generated weights. The errors shown are what each type loses. Exits with 2 if any "
+        "device differs."};
     const Selection selection{parser};
+    parser.footer("Example: bitlathe selftest --device cuda --type Q4_K");
     if (!parser.parse(arguments, 0, 0)) {
         return ExitStatus::done;
     }

@@ -15,6 +15,8 @@
 
 namespace bitlathe {
 
+struct Product;
+
 /// Whole rows of one matrix, and what to do with them. Every type named here must have kernels.
 struct Chunk {
     std::size_t rows = 0;
@@ -53,8 +55,12 @@ public:
     /// Returns when the results are in place. Throws Error if the device fails.
     virtual Faults process(const Chunk& chunk) = 0;
 
-    /// A GPU's total time in its encoding kernels, without the transfers.
-    [[nodiscard]] virtual std::optional<double> encoder_seconds() const { return std::nullopt; }
+    /// The same for a product (kernels/matvec/matvec.hpp), whose matrix and outputs should lie in the staging
+    /// memory. A worker without kernels of its own uses the CPU's fastest.
+    virtual void multiply(const Product& product);
+
+    /// A GPU's total time in its encoding and multiplying kernels, without the transfers.
+    [[nodiscard]] virtual std::optional<double> kernel_seconds() const { return std::nullopt; }
 };
 
 /// How a backend likes its work to be divided. A run may use fewer workers and smaller chunks.
@@ -87,10 +93,16 @@ public:
 /// Receives one line for the user, possibly on a worker's thread.
 using NoticeHandler = std::function<void(const std::string&)>;
 
+enum class Notices {
+    all,
+    /// Nothing for a machine that simply has no NVIDIA driver or GPU, or a build without CUDA.
+    problems,
+};
+
 /// Opens `auto`, `cpu`, `cpu:avx512`, `cpu:avx2`, `cpu:scalar`, `cuda` or a list such as `cuda:0,1`. A device
 /// asked for by name that cannot run is an Error; `auto` falls back to the CPU and tells `notify` why.
-[[nodiscard]] std::unique_ptr<Backend> open_backend(std::string_view device,
-                                                    const NoticeHandler& notify = {});
+[[nodiscard]] std::unique_ptr<Backend> open_backend(std::string_view device, const NoticeHandler& notify = {},
+                                                    Notices wanted = Notices::all);
 
 struct DeviceStatus {
     /// What open_backend takes.

@@ -22,6 +22,7 @@ Faults in_steps(const Chunk& chunk, std::size_t step, Process process) {
 /// Uninitialised memory, aligned to a page.
 class HostBuffer {
 public:
+    HostBuffer() = default;
     explicit HostBuffer(std::size_t size)
         : bytes_{static_cast<std::byte*>(::operator new(size, alignment))}, size_{size} {}
 
@@ -34,7 +35,7 @@ private:
     };
 
     std::unique_ptr<std::byte, Free> bytes_;
-    std::size_t size_;
+    std::size_t size_ = 0;
 };
 
 } // namespace bitlathe

@@ -1,7 +1,7 @@
 #include "engine/backend/cpu_backend.hpp"
 
-#include "engine/backend/chunk.hpp"
 #include "engine/error.hpp"
+#include "kernels/matvec/matvec.hpp"
 
 #include <numeric>
 
@@ -10,7 +10,6 @@ namespace {
 
 /// As floats, source and decoded, this many weights fill half of a typical level-2 cache.
 constexpr std::size_t step_weights = 64 * 1024;
-constexpr std::size_t cache_line_floats = 16;
 
 std::size_t rows_per_step(std::size_t row_length) {
     constexpr std::size_t widest_batch = 16 * 256;
@@ -19,26 +18,26 @@ std::size_t rows_per_step(std::size_t row_length) {
     return rows < without_idle_lanes ? rows : rows - rows % without_idle_lanes;
 }
 
-std::span<float> aligned_floats(std::vector<float>& storage, std::size_t count) {
-    if (storage.size() < count + cache_line_floats) {
-        storage = {};
-        storage.resize(count + cache_line_floats);
+std::span<float> floats_in(HostBuffer& buffer, std::size_t count) {
+    if (buffer.bytes().size() < count * sizeof(float)) {
+        // The two would not fit the budget together.
+        buffer = {};
+        buffer = HostBuffer{count * sizeof(float)};
     }
-    void* start = storage.data();
-    std::size_t space = storage.size() * sizeof(float);
-    return {static_cast<float*>(
-                std::align(cache_line_floats * sizeof(float), count * sizeof(float), start, space)),
-            count};
+    return {reinterpret_cast<float*>(buffer.bytes().data()), count};
 }
 
 class CpuWorker final : public Worker {
 public:
-    CpuWorker(cpu::Isa isa, std::size_t staging_bytes) : processor_{isa}, staging_{staging_bytes} {}
+    CpuWorker(cpu::Isa isa, std::size_t staging_bytes)
+        : isa_{isa}, processor_{isa}, staging_{staging_bytes} {}
 
     std::span<std::byte> staging() override { return staging_.bytes(); }
     Faults process(const Chunk& chunk) override { return processor_.process(chunk); }
+    void multiply(const Product& product) override { cpu::multiply(product, isa_); }
 
 private:
+    cpu::Isa isa_;
     CpuProcessor processor_;
     HostBuffer staging_;
 };
@@ -68,8 +67,12 @@ private:
 
 } // namespace
 
+void Worker::multiply(const Product& product) {
+    cpu::multiply(product);
+}
+
 std::size_t CpuProcessor::scratch_bytes(std::size_t row_length) {
-    return 2 * (std::max(row_length, step_weights) + cache_line_floats) * sizeof(float);
+    return 2 * std::max(row_length, step_weights) * sizeof(float);
 }
 
 Faults CpuProcessor::process(const Chunk& chunk) {
@@ -82,12 +85,12 @@ Faults CpuProcessor::process(const Chunk& chunk) {
 
 Faults CpuProcessor::process_rows(const Chunk& rows) {
     const std::size_t count = rows.rows * rows.row_length;
-    const std::span<float> source = aligned_floats(source_, count);
+    const std::span<float> source = floats_in(source_, count);
     kernels_.decode(rows.source_type, rows.source, source);
 
     const auto measure = [&](Type type, std::span<const std::byte> blocks, std::span<ErrorSums> errors) {
         if (!blocks.empty() && !errors.empty()) {
-            const std::span<float> decoded = aligned_floats(decoded_, count);
+            const std::span<float> decoded = floats_in(decoded_, count);
             kernels_.decode(type, blocks, decoded);
             kernels_.sum_errors(source, decoded, rows.row_length, rows.importance, errors);
         }

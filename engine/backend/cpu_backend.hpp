@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/backend/backend.hpp"
+#include "engine/backend/chunk.hpp"
 #include "kernels/cpu/kernels.hpp"
 
 namespace bitlathe {
@@ -19,8 +19,8 @@ private:
     Faults process_rows(const Chunk& rows);
 
     cpu::Kernels kernels_;
-    std::vector<float> source_;
-    std::vector<float> decoded_;
+    HostBuffer source_;
+    HostBuffer decoded_;
 };
 
 /// Throws Error if this processor lacks the instruction set.

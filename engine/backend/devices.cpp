@@ -39,9 +39,9 @@ std::string_view describe(cpu::Isa isa) {
 
 } // namespace
 
-std::unique_ptr<Backend> open_backend(std::string_view device, const NoticeHandler& notify) {
+std::unique_ptr<Backend> open_backend(std::string_view device, const NoticeHandler& notify, Notices wanted) {
     if (device == "auto") {
-        return open_gpu_or_cpu(notify);
+        return open_gpu_or_cpu(notify, wanted);
     }
     if (device == "cpu") {
         return open_cpu_backend(cpu::best_isa());

@@ -47,20 +47,33 @@ private:
             : backend_{backend}, gpu_{std::move(gpu)} {}
 
         std::span<std::byte> staging() override { return gpu_->staging(); }
-        std::optional<double> encoder_seconds() const override { return gpu_->encoder_seconds(); }
+        std::optional<double> kernel_seconds() const override { return gpu_->kernel_seconds(); }
 
         Faults process(const Chunk& chunk) override {
+            Faults faults;
+            return done_on_gpu([&] { faults = gpu_->process(chunk); }) ? faults : cpu_.process(chunk);
+        }
+
+        void multiply(const Product& product) override {
+            if (!done_on_gpu([&] { gpu_->multiply(product); })) {
+                Worker::multiply(product);
+            }
+        }
+
+    private:
+        template <class Work>
+        bool done_on_gpu(Work work) {
             try {
                 if (!backend_.gpu_failed_) {
-                    return gpu_->process(chunk);
+                    work();
+                    return true;
                 }
             } catch (const DeviceError& error) {
                 backend_.give_up_on_gpu(error);
             }
-            return cpu_.process(chunk);
+            return false;
         }
 
-    private:
         FallbackBackend& backend_;
         std::unique_ptr<Worker> gpu_;
         CpuProcessor cpu_{cpu::best_isa()};
@@ -82,13 +95,17 @@ private:
 
 } // namespace
 
-std::unique_ptr<Backend> open_gpu_or_cpu(const NoticeHandler& notify) {
+std::unique_ptr<Backend> open_gpu_or_cpu(const NoticeHandler& notify, Notices wanted) {
     try {
         return std::make_unique<FallbackBackend>(open_gpu_backend({0}), notify);
+    } catch (const NoGpu& absence) {
+        if (wanted == Notices::all) {
+            announce(notify, absence);
+        }
     } catch (const DeviceError& error) {
         announce(notify, error);
-        return open_cpu_backend(cpu::best_isa());
     }
+    return open_cpu_backend(cpu::best_isa());
 }
 
 } // namespace bitlathe

@@ -6,6 +6,6 @@ namespace bitlathe {
 
 /// What `auto` opens: the first GPU, or the CPU from the moment that the GPU cannot go on. Both give the same
 /// bytes, so a run can change over between two chunks.
-[[nodiscard]] std::unique_ptr<Backend> open_gpu_or_cpu(const NoticeHandler& notify);
+[[nodiscard]] std::unique_ptr<Backend> open_gpu_or_cpu(const NoticeHandler& notify, Notices wanted);
 
 } // namespace bitlathe

@@ -11,7 +11,13 @@ public:
     using Error::Error;
 };
 
-/// The GPU's blocks differ from the CPU's. Nothing that it has produced can be trusted.
+/// Nothing is wrong: the machine or the build is not meant to have a GPU.
+class NoGpu : public DeviceError {
+public:
+    using DeviceError::DeviceError;
+};
+
+/// The GPU's results differ from the CPU's. Nothing that it has produced can be trusted.
 class MismatchError : public Error {
 public:
     using Error::Error;

@@ -7,7 +7,7 @@ namespace bitlathe {
 constexpr const char* not_built = "this program was built without CUDA";
 
 std::unique_ptr<Backend> open_gpu_backend(const std::vector<int>& /*ordinals*/) {
-    throw DeviceError{std::string{"cuda: "} + not_built};
+    throw NoGpu{std::string{"cuda: "} + not_built};
 }
 
 std::vector<DeviceStatus> list_gpus() {

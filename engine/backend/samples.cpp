@@ -1,13 +1,31 @@
 #include "engine/backend/samples.hpp"
 
+#include "kernels/matvec/matvec.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <random>
-#include <span>
 
 namespace bitlathe {
 namespace {
+
+/// The sum of four uniform numbers, with mean 0 and variance 1.
+float bell_from(std::uint64_t bits) {
+    int total = 0;
+    for (int i = 0; i < 4; ++i, bits >>= 16) {
+        total += static_cast<int>(bits & 0xffff);
+    }
+    return static_cast<float>(total - 2 * 0xffff) * (1.7320508F / 0x10000);
+}
+
+/// SplitMix64, which gives any of its outputs without those before it.
+std::uint64_t split_mix(std::uint64_t seed, std::uint64_t index) {
+    std::uint64_t bits = seed + (index + 1) * 0x9e3779b97f4a7c15;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+    return bits ^ (bits >> 31);
+}
 
 /// The standard fixes an engine's output, but not that of its distributions.
 class Random {
@@ -18,15 +36,7 @@ public:
 
     float uniform() { return static_cast<float>((engine_() >> 40) + 1) * 0x1p-24F; }
 
-    /// The sum of four uniform numbers, with mean 0 and variance 1.
-    float bell() {
-        std::uint64_t bits = engine_();
-        int total = 0;
-        for (int i = 0; i < 4; ++i, bits >>= 16) {
-            total += static_cast<int>(bits & 0xffff);
-        }
-        return static_cast<float>(total - 2 * 0xffff) * (1.7320508F / 0x10000);
-    }
+    float bell() { return bell_from(engine_()); }
 
     /// Evenly spread in exponent.
     float magnitude(int lowest_exponent, int highest_exponent) {
@@ -129,6 +139,59 @@ std::vector<float> sample_importance(ImportanceKind kind, std::size_t row_length
         return random.below(8) == 0 ? 0 : random.magnitude(-34, 20);
     });
     return importance;
+}
+
+std::vector<std::byte> sample_blocks(Type type, std::size_t count, std::uint64_t seed) {
+    constexpr std::size_t candidates = 64;
+    const TypeInfo& format = info(type);
+    Random random{seed};
+    std::vector<std::byte> bytes(candidates * format.block_bytes);
+    std::vector<float> weights(candidates * format.block_weights);
+    std::vector<std::byte> blocks;
+    while (blocks.size() < count * format.block_bytes) {
+        std::ranges::generate(bytes, [&] { return static_cast<std::byte>(random.below(256)); });
+        cpu::Kernels{}.decode(type, bytes, weights);
+        for (std::size_t i = 0; i < candidates; ++i) {
+            const auto block = std::span{weights}.subspan(i * format.block_weights, format.block_weights);
+            if (std::ranges::all_of(block, [](float x) { return std::abs(x) <= 16; }) &&
+                std::ranges::any_of(block, [](float x) { return std::abs(x) >= 0x1p-6F; })) {
+                const auto valid = std::span{bytes}.subspan(i * format.block_bytes, format.block_bytes);
+                blocks.insert(blocks.end(), valid.begin(), valid.end());
+            }
+        }
+    }
+    blocks.resize(count * format.block_bytes);
+    return blocks;
+}
+
+float sample_activation(std::uint64_t seed, std::size_t column, std::size_t index) {
+    return bell_from(split_mix(seed, (std::uint64_t{column} << 32) + index));
+}
+
+std::size_t ActivationSampler::bytes(std::size_t columns, std::size_t row_length) {
+    return (columns + 2) * row_length * sizeof(float) +
+           2 * columns * activation_blocks(row_length) * sizeof(Q8_1Block);
+}
+
+Activations ActivationSampler::sample(std::size_t row_length, std::span<const float> importance) {
+    const float largest = importance.empty() ? 0 : std::sqrt(std::ranges::max(importance));
+    const float unit = largest == 0 ? 1 : std::ldexp(1.0F, std::ilogb(largest));
+    std::vector<float> scales(row_length, 1);
+    std::ranges::transform(importance, scales.begin(), [&](float value) { return std::sqrt(value) / unit; });
+
+    const std::size_t column_blocks = activation_blocks(row_length);
+    Activations result{std::vector<Q8_1Block>(numbers_.size() * column_blocks), unit};
+    std::vector<float> values(row_length);
+    for (std::size_t column = 0; column < numbers_.size(); ++column) {
+        std::vector<float>& numbers = numbers_[column];
+        numbers.reserve(row_length);
+        while (numbers.size() < row_length) {
+            numbers.push_back(sample_activation(seed_, column, numbers.size()));
+        }
+        std::transform(scales.begin(), scales.end(), numbers.begin(), values.begin(), std::multiplies{});
+        quantize_activations(values, std::span{result.blocks}.subspan(column * column_blocks, column_blocks));
+    }
+    return result;
 }
 
 } // namespace bitlathe

@@ -1,10 +1,14 @@
 #pragma once
 
-// Generated weights for self-tests and benchmarks. They use no library function that could round
+// Generated weights and activations. They use no library function that could round
 // differently elsewhere, so a seed gives the same bits on every machine.
+
+#include "kernels/matvec/job.hpp"
+#include "kernels/type.hpp"
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -45,5 +49,34 @@ enum class ImportanceKind {
 
 [[nodiscard]] std::vector<float> sample_importance(ImportanceKind kind, std::size_t row_length,
                                                    std::uint64_t seed);
+
+/// Random bytes, but with valid scales: each block's largest magnitude is from 2^-6 to 16.
+[[nodiscard]] std::vector<std::byte> sample_blocks(Type type, std::size_t count, std::uint64_t seed);
+
+/// A bell-shaped number with mean 0 and variance 1. docs/probe.md gives the formula.
+[[nodiscard]] float sample_activation(std::uint64_t seed, std::size_t column, std::size_t index);
+
+struct Activations {
+    /// One column after another.
+    std::vector<Q8_1Block> blocks;
+    /// The power of two that they have been divided by, to suit Q8_1's half-precision scales.
+    double unit = 1;
+};
+
+/// Quantizes those numbers. It keeps them, since all matrices take the same ones.
+class ActivationSampler {
+public:
+    ActivationSampler(std::size_t columns, std::uint64_t seed) : seed_{seed}, numbers_(columns) {}
+
+    /// An upper bound on the memory that it and two of its results take.
+    [[nodiscard]] static std::size_t bytes(std::size_t columns, std::size_t row_length);
+
+    /// Each is multiplied by the square root of its importance, which is empty, or finite and not negative.
+    [[nodiscard]] Activations sample(std::size_t row_length, std::span<const float> importance = {});
+
+private:
+    std::uint64_t seed_;
+    std::vector<std::vector<float>> numbers_;
+};
 
 } // namespace bitlathe

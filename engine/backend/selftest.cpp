@@ -3,6 +3,7 @@
 #include "engine/backend/cpu_backend.hpp"
 #include "engine/backend/gpu_backend.hpp"
 #include "engine/backend/samples.hpp"
+#include "kernels/matvec/matvec.hpp"
 
 #include <bit>
 #include <cmath>
@@ -57,9 +58,15 @@ std::vector<float> decode(Worker& worker, Type type, const Bytes& blocks) {
     return weights;
 }
 
-bool same_float(float a, float b) {
-    return std::bit_cast<std::uint32_t>(a) == std::bit_cast<std::uint32_t>(b) ||
-           (std::isnan(a) && std::isnan(b));
+std::vector<float> multiply(Worker& worker, Product product) {
+    std::vector<float> outputs(product.rows * product.columns);
+    product.outputs = outputs;
+    try {
+        worker.multiply(product);
+    } catch (const MismatchError&) {
+        return {};
+    }
+    return outputs;
 }
 
 class Comparison {
@@ -75,6 +82,9 @@ public:
         count_blocks(ours.blocks, expected.blocks);
         result.measures_alike &= ours.errors == expected.errors && ours.faults == expected.faults;
         compare_decoding(expected.blocks);
+        if (kind == ImportanceKind::mild && effort == Effort::exact) {
+            compare_products(expected.blocks, row_length, 2);
+        }
     }
 
     void compare_arbitrary_bytes() {
@@ -82,6 +92,16 @@ public:
         std::mt19937 random{1};
         std::ranges::generate(blocks, [&] { return static_cast<std::byte>(random()); });
         compare_decoding(blocks);
+    }
+
+    /// Rows of one block, and rows that end part of the way through the second 1024 weights. The floats'
+    /// rows are not aligned.
+    void compare_arbitrary_products() {
+        const std::size_t block = info(type_).block_weights;
+        compare_products(sample_blocks(type_, 3, 1), block, 1);
+        const std::size_t blocks_in_row = 1024 / block + 3;
+        compare_products(sample_blocks(type_, 9 * blocks_in_row, 2), blocks_in_row * block,
+                         most_product_columns);
     }
 
     void compare_faults() {
@@ -132,8 +152,29 @@ private:
     }
 
     void compare_decoding(const Bytes& blocks) {
-        result.decodes_alike &=
-            std::ranges::equal(decode(*device_, type_, blocks), decode(*scalar_, type_, blocks), same_float);
+        result.decodes_alike &= same_floats(decode(*device_, type_, blocks), decode(*scalar_, type_, blocks));
+    }
+
+    void compare_products(const Bytes& matrix, std::size_t length, std::size_t columns) {
+        const Activations activations = ActivationSampler{columns, 1}.sample(length);
+        const Product all{.type = type_,
+                          .rows = matrix.size() / info(type_).bytes(length),
+                          .row_length = length,
+                          .matrix = matrix,
+                          .columns = columns,
+                          .activations = activations.blocks};
+        std::vector<float> expected(all.rows * columns);
+        for (std::size_t column = 0; column < columns; ++column) {
+            Product one = all;
+            one.columns = 1;
+            one.activations =
+                all.activations.subspan(column * activation_blocks(length), activation_blocks(length));
+            const std::vector<float> outputs = multiply(*scalar_, one);
+            for (std::size_t row = 0; row < all.rows; ++row) {
+                expected[row * columns + column] = outputs[row];
+            }
+        }
+        result.multiplies_alike &= same_floats(multiply(*device_, all), expected);
     }
 
     Type type_;
@@ -143,6 +184,13 @@ private:
 };
 
 } // namespace
+
+bool same_floats(std::span<const float> ours, std::span<const float> expected) {
+    return std::ranges::equal(ours, expected, [](float a, float b) {
+        return std::bit_cast<std::uint32_t>(a) == std::bit_cast<std::uint32_t>(b) ||
+               (std::isnan(a) && std::isnan(b));
+    });
+}
 
 SelfTest self_test(Backend& backend, Type type) {
     Comparison comparison{backend, type};
@@ -158,6 +206,7 @@ SelfTest self_test(Backend& backend, Type type) {
         comparison.compare_encoding(ImportanceKind::mild, Effort::best);
     }
     comparison.compare_arbitrary_bytes();
+    comparison.compare_arbitrary_products();
     comparison.compare_faults();
     comparison.measure_loss();
     return comparison.result;

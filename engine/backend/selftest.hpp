@@ -12,6 +12,8 @@ struct SelfTest {
     bool decodes_alike = true;
     /// The error sums were the same, and so were the faults found in rows with infinities and huge weights.
     bool measures_alike = true;
+    /// Products with one to eight columns had the bits of the scalar backend's, taken a column at a time.
+    bool multiplies_alike = true;
 
     // What the device's own encoding and decoding lose, on rows like trained weights.
     double max_abs_error = 0;
@@ -20,9 +22,12 @@ struct SelfTest {
     std::optional<double> psnr_db;
 
     [[nodiscard]] bool passed() const {
-        return identical_blocks == blocks && decodes_alike && measures_alike;
+        return identical_blocks == blocks && decodes_alike && measures_alike && multiplies_alike;
     }
 };
+
+/// Whether they have the same bits, except that devices differ in those of a NaN.
+[[nodiscard]] bool same_floats(std::span<const float> ours, std::span<const float> expected);
 
 /// Throws Error if the device fails.
 [[nodiscard]] SelfTest self_test(Backend& backend, Type type);

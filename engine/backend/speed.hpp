@@ -4,27 +4,37 @@
 
 namespace bitlathe {
 
-/// In weights per second, from BF16 with importance.
+/// In weights per second.
 struct Speed {
     /// From host memory to host memory, with as many workers as a run would have.
     double end_to_end = 0;
-    /// A GPU's encoding kernels alone, on one chunk at a time.
+    /// A GPU's kernels alone, on one piece of work at a time.
     std::optional<double> kernel;
 };
 
+/// Each measurement takes a little longer than its `seconds`.
 class SpeedTest {
 public:
     SpeedTest(Backend& backend, std::size_t threads);
 
-    /// Takes a little longer than `seconds`.
+    /// Encoding, from BF16 with importance.
     [[nodiscard]] Speed measure(Type type, double seconds);
+    /// Matrix-vector products. A weight counts once, whatever the number of columns.
+    [[nodiscard]] Speed measure_products(Type type, std::size_t columns, double seconds);
 
 private:
+    using Work = std::function<void(Worker&)>;
+
+    /// Every worker repeats its work, on a chunk's weights, until the time is up.
+    [[nodiscard]] double race(const Work& work, double seconds);
     [[nodiscard]] Chunk chunk_for(Worker& worker, Type type) const;
 
+    Backend& backend_;
     std::size_t rows_;
     std::vector<float> importance_;
     std::vector<std::unique_ptr<Worker>> workers_;
+    /// For timing a GPU's products, on a matrix that is larger than its cache.
+    std::unique_ptr<Worker> large_worker_;
 };
 
 } // namespace bitlathe

@@ -1,11 +1,24 @@
 #include "engine/backend/spot_check.hpp"
 
 #include "engine/backend/gpu_backend.hpp"
+#include "engine/backend/selftest.hpp"
 #include "kernels/jobs.hpp"
+#include "kernels/matvec/matvec.hpp"
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace bitlathe {
+namespace {
+
+[[noreturn]] void throw_mismatch(std::string_view device, Type type, std::string_view results) {
+    throw MismatchError{fmt::format("{}: a sample of its {} {} differs from the CPU's, so the GPU or its "
+                                    "driver is faulty; run `bitlathe selftest`, or use --device cpu",
+                                    device, info(type).name, results)};
+}
+
+} // namespace
 
 void SpotCheck::prepare(const Chunk& chunk) {
     constexpr std::size_t sample_weights = 4096;
@@ -51,10 +64,17 @@ void SpotCheck::prepare(const Chunk& chunk) {
 void SpotCheck::verify(const Chunk& chunk, std::string_view device) const {
     if (!expected_.empty() &&
         !std::ranges::equal(expected_, chunk.encoded.subspan(offset_, expected_.size()))) {
-        throw MismatchError{
-            fmt::format("{}: a sample of its {} blocks differs from the CPU's, so the GPU or its "
-                        "driver is faulty; run `bitlathe selftest`, or use --device cpu",
-                        device, info(chunk.target_type).name)};
+        throw_mismatch(device, chunk.target_type, "blocks");
+    }
+}
+
+void SpotCheck::verify(const Product& product, std::string_view device) {
+    Product row = product.part(random_() % product.rows, 1);
+    std::array<float, most_product_columns> expected{};
+    const std::span<const float> outputs = std::exchange(row.outputs, std::span{expected}.first(row.columns));
+    cpu::multiply(row);
+    if (!same_floats(outputs, row.outputs)) {
+        throw_mismatch(device, product.type, "products");
     }
 }
 

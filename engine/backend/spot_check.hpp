@@ -18,6 +18,9 @@ public:
     /// Compares them with `chunk.encoded`. Throws MismatchError.
     void verify(const Chunk& chunk, std::string_view device) const;
 
+    /// Multiplies one row again. Throws MismatchError.
+    void verify(const Product& product, std::string_view device);
+
 private:
     CpuProcessor cpu_{cpu::best_isa()};
     std::minstd_rand random_;

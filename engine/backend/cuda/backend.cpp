@@ -1,5 +1,6 @@
 #include "engine/backend/cpu_backend.hpp"
 #include "engine/backend/cuda/worker.hpp"
+#include "kernels/matvec/matvec.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -34,7 +35,9 @@ public:
     }
 
     std::size_t scratch_bytes(std::size_t row_length) const override {
-        return CpuProcessor::scratch_bytes(row_length);
+        // For the spot check, and a copy of the importance or activations that are on the device.
+        return CpuProcessor::scratch_bytes(row_length) +
+               most_product_columns * activation_blocks(row_length) * sizeof(Q8_1Block);
     }
 
     std::unique_ptr<Worker> make_worker(std::size_t index, std::size_t staging_bytes) override {

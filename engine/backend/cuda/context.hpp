@@ -2,6 +2,7 @@
 
 #include "engine/backend/cuda/driver.hpp"
 
+#include <exception>
 #include <utility>
 
 namespace bitlathe::cuda {
@@ -124,6 +125,23 @@ private:
     Event stopped_;
     Event finished_;
     Owned<CUstream, &Driver::cuStreamDestroy> stream_;
+};
+
+/// Drains a stream if its scope ends with an exception, which may take the queued work's memory with it.
+class DrainOnError {
+public:
+    explicit DrainOnError(Stream& stream) : stream_{stream} {}
+    DrainOnError(const DrainOnError&) = delete;
+    DrainOnError& operator=(const DrainOnError&) = delete;
+    ~DrainOnError() {
+        if (std::uncaught_exceptions() > earlier_exceptions_) {
+            stream_.drain();
+        }
+    }
+
+private:
+    Stream& stream_;
+    int earlier_exceptions_ = std::uncaught_exceptions();
 };
 
 } // namespace bitlathe::cuda

@@ -58,6 +58,9 @@ void check_with(const Driver& api, CUresult result, std::string_view device, std
     if (result == CUDA_ERROR_OUT_OF_MEMORY) {
         throw OutOfMemory{message};
     }
+    if (result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY) {
+        throw NoGpu{fmt::format("{}: {}", device, cause_of(result))};
+    }
     throw DeviceError{message};
 }
 
@@ -72,6 +75,11 @@ void bind(const os::SharedLibrary& library, const char* symbol, Function& functi
 Driver start_driver() {
     const os::SharedLibrary library{"libcuda.so.1"};
     if (!library.is_loaded()) {
+        // The loader names a file that it found by its path, and any dependency that it lacks by that one's
+        // name.
+        if (std::string_view{library.problem()}.starts_with("libcuda.so.1: ")) {
+            throw NoGpu{"cuda: no NVIDIA driver is installed"};
+        }
         throw DeviceError{fmt::format("cuda: no NVIDIA driver is installed ({})", library.problem())};
     }
     Driver api;

@@ -25,6 +25,10 @@ Kernel Gpu::decoder(Type type) {
     return kernel(cuda_module_of(type), "decode_" + std::string{info(type).name});
 }
 
+Kernel Gpu::multiplier(Type type) {
+    return kernel("matvec", "multiply_" + std::string{info(type).name});
+}
+
 Kernel Gpu::row_kernel(const std::string& name) {
     return kernel("rows", name);
 }
@@ -57,13 +61,9 @@ CodebookView Gpu::codebook(Type type, Stream& stream) {
     const std::scoped_lock lock{mutex_};
     if (!codebooks_.contains(tables)) {
         DeviceMemory copy = allocate(context_, tables->words().size_bytes());
-        try {
-            stream.upload(copy.get(), std::as_bytes(tables->words()));
-            stream.wait();
-        } catch (...) {
-            stream.drain();
-            throw;
-        }
+        const DrainOnError guard{stream};
+        stream.upload(copy.get(), std::as_bytes(tables->words()));
+        stream.wait();
         codebooks_.emplace(tables, std::move(copy));
     }
     return tables->view_at(as_pointer<const std::int32_t>(codebooks_.at(tables).get()));

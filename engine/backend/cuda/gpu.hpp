@@ -23,6 +23,7 @@ public:
     /// Improves the encoder's blocks in place, for Effort::best.
     [[nodiscard]] Kernel refiner(Type type);
     [[nodiscard]] Kernel decoder(Type type);
+    [[nodiscard]] Kernel multiplier(Type type);
     [[nodiscard]] Kernel row_kernel(const std::string& name);
 
     /// Uploads it through `stream` if need be. The result is ready for every stream.

@@ -3,6 +3,7 @@
 #include "engine/backend/chunk.hpp"
 #include "engine/backend/spot_check.hpp"
 #include "kernels/cuda/modules.hpp"
+#include "kernels/matvec/matvec.hpp"
 
 #include <cstring>
 #include <optional>
@@ -10,16 +11,25 @@
 namespace bitlathe::cuda {
 namespace {
 
-/// Where a chunk's buffers lie in one piece of device memory.
-struct Buffers {
+/// Lays out buffers in one piece of device memory. The first is always the one that has a value for each
+/// column, which the next piece of work is likely to share.
+struct Layout {
     CUdeviceptr end;
-    CUdeviceptr faults, importance, source, weights, mean_squares, encoded, errors, reference,
+
+    CUdeviceptr take(std::size_t bytes) {
+        constexpr std::size_t alignment = 256;
+        return std::exchange(end, end + (bytes + alignment - 1) / alignment * alignment);
+    }
+};
+
+struct Buffers : Layout {
+    CUdeviceptr importance, faults, source, weights, mean_squares, encoded, errors, reference,
         reference_errors, decoded;
 
     Buffers(const Chunk& chunk, CUdeviceptr start)
-        : end{start},
-          faults{take(sizeof(Faults))},
+        : Layout{start},
           importance{take(chunk.importance.size_bytes())},
+          faults{take(sizeof(Faults))},
           source{take(chunk.source.size())},
           weights{take(float_bytes(chunk))},
           mean_squares{take(chunk.rows * sizeof(float))},
@@ -29,17 +39,20 @@ struct Buffers {
           reference_errors{take(chunk.reference_errors.size_bytes())},
           decoded{take(chunk.errors.empty() && chunk.reference_errors.empty() ? 0 : float_bytes(chunk))} {}
 
-    static std::size_t bytes_for(const Chunk& chunk) { return Buffers{chunk, 0}.end; }
-
 private:
     static std::size_t float_bytes(const Chunk& chunk) {
         return chunk.rows * chunk.row_length * sizeof(float);
     }
+};
 
-    CUdeviceptr take(std::size_t bytes) {
-        constexpr std::size_t alignment = 256;
-        return std::exchange(end, end + (bytes + alignment - 1) / alignment * alignment);
-    }
+struct ProductBuffers : Layout {
+    CUdeviceptr activations, matrix, outputs;
+
+    ProductBuffers(const Product& product, CUdeviceptr start)
+        : Layout{start},
+          activations{take(product.activations.size_bytes())},
+          matrix{take(product.matrix.size() + matrix_overrun)},
+          outputs{take(product.outputs.size_bytes())} {}
 };
 
 /// Page-locked if the system allows it. Copies work from ordinary memory too, but more slowly.
@@ -78,7 +91,7 @@ public:
         return staging_.bytes().first(staging_.bytes().size() - sizeof(Faults));
     }
 
-    std::optional<double> encoder_seconds() const override { return encoder_seconds_; }
+    std::optional<double> kernel_seconds() const override { return kernel_seconds_; }
 
     Faults process(const Chunk& chunk) override {
         if (chunk.rows == 0 || chunk.row_length == 0) {
@@ -87,21 +100,30 @@ public:
         gpu_.context().make_current();
         const CodebookView codebook =
             chunk.encoded.empty() ? CodebookView{} : gpu_.codebook(chunk.target_type, stream_);
-        return in_steps(chunk, make_room(chunk), [&](const Chunk& rows) {
-            try {
-                return process_rows(rows, codebook);
-            } catch (...) {
-                stream_.drain();
-                throw;
-            }
-        });
+        const std::size_t step =
+            make_room(chunk.rows, [&](std::size_t rows) { return Buffers{rows_of(chunk, 0, rows), 0}.end; });
+        return in_steps(chunk, step, [&](const Chunk& rows) { return process_rows(rows, codebook); });
+    }
+
+    void multiply(const Product& product) override {
+        product.check();
+        if (product.rows == 0) {
+            return;
+        }
+        gpu_.context().make_current();
+        const std::size_t step = make_room(
+            product.rows, [&](std::size_t rows) { return ProductBuffers{product.part(0, rows), 0}.end; });
+        for (std::size_t row = 0; row < product.rows; row += step) {
+            multiply_rows(product.part(row, std::min(step, product.rows - row)));
+        }
     }
 
 private:
-    /// Returns how many rows fit in device memory at a time.
-    std::size_t make_room(const Chunk& chunk) {
-        for (std::size_t rows = chunk.rows;; rows = (rows + 1) / 2) {
-            const std::size_t needed = Buffers::bytes_for(rows_of(chunk, 0, rows));
+    /// Returns how many of the rows fit in device memory at a time.
+    template <class BytesFor>
+    std::size_t make_room(std::size_t all_rows, BytesFor bytes_for) {
+        for (std::size_t rows = all_rows;; rows = (rows + 1) / 2) {
+            const std::size_t needed = bytes_for(rows);
             if (needed <= memory_size_) {
                 return rows;
             }
@@ -113,6 +135,7 @@ private:
                 const std::size_t size = std::max(needed, std::min(memory_limit_, needed + needed / 2));
                 memory_ = {};
                 memory_size_ = 0;
+                first_buffer_.clear();
                 memory_ = allocate(gpu_.context(), size);
                 memory_size_ = size;
                 return rows;
@@ -125,11 +148,43 @@ private:
         }
     }
 
+    /// Fills the first buffer, unless it already holds these bytes, as it does for most chunks of a matrix.
+    void upload_first_buffer(std::span<const std::byte> bytes) {
+        if (bytes.size() != first_buffer_.size() ||
+            (!bytes.empty() && std::memcmp(bytes.data(), first_buffer_.data(), bytes.size()) != 0)) {
+            first_buffer_.clear();
+            stream_.upload(memory_.get(), bytes);
+            first_buffer_.assign(bytes.begin(), bytes.end());
+        }
+    }
+
+    void multiply_rows(const Product& product) {
+        const DrainOnError guard{stream_};
+        const ProductBuffers at{product, memory_.get()};
+        const Kernel multiplier = gpu_.multiplier(product.type);
+        upload_first_buffer(std::as_bytes(product.activations));
+        stream_.upload(at.matrix, product.matrix);
+        stream_.fill(at.matrix + product.matrix.size(), 0, matrix_overrun);
+
+        ProductJob job = product.job();
+        job.matrix = as_pointer<std::uint8_t>(at.matrix);
+        job.activations = as_pointer<Q8_1Block>(at.activations);
+        job.outputs = as_pointer<float>(at.outputs);
+        stream_.start_timing();
+        stream_.launch(multiplier, &job, job.rows, rows_per_thread_block);
+        stream_.stop_timing();
+        stream_.download(std::as_writable_bytes(product.outputs), at.outputs);
+        stream_.wait();
+        kernel_seconds_ += stream_.timed_seconds();
+        spot_check_.verify(product, gpu_.context().gpu().name);
+    }
+
     Faults process_rows(const Chunk& chunk, const CodebookView& codebook) {
+        const DrainOnError guard{stream_};
         const Buffers at{chunk, memory_.get()};
         static_assert(Faults::none == UINT64_MAX);
         stream_.fill(at.faults, 0xff, sizeof(Faults));
-        stream_.upload(at.importance, std::as_bytes(chunk.importance));
+        upload_first_buffer(std::as_bytes(chunk.importance));
         stream_.upload(at.source, chunk.source);
         decode(chunk, chunk.source_type, at.source, at.weights);
 
@@ -164,7 +219,7 @@ private:
                 at.reference_errors);
             stream_.wait();
         }
-        encoder_seconds_ += chunk.encoded.empty() ? 0 : stream_.timed_seconds();
+        kernel_seconds_ += chunk.encoded.empty() ? 0 : stream_.timed_seconds();
         spot_check_.verify(chunk, gpu_.context().gpu().name);
 
         Faults faults;
@@ -222,9 +277,11 @@ private:
     DeviceMemory memory_;
     std::size_t memory_size_ = 0;
     std::size_t memory_limit_;
+    /// A copy of what is at the start of `memory_`.
+    std::vector<std::byte> first_buffer_;
     Stream stream_;
     SpotCheck spot_check_;
-    double encoder_seconds_ = 0;
+    double kernel_seconds_ = 0;
 };
 
 } // namespace
