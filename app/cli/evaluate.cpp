@@ -1,10 +1,100 @@
+#include "engine/evaluate/evaluate.hpp"
+
 #include "app/cli/commands.hpp"
-#include "engine/error.hpp"
+#include "app/cli/evaluate_flags.hpp"
+#include "app/cli/output.hpp"
+#include "app/cli/report_options.hpp"
+#include "engine/os/output_file.hpp"
+#include "engine/os/process.hpp"
+#include "engine/run/run.hpp"
+#include "engine/text.hpp"
+
+#include <fmt/core.h>
 
 namespace bitlathe::cli {
+namespace {
 
-ExitStatus evaluate_command(Arguments /*arguments*/) {
-    throw Error("evaluate is not implemented");
+void print_evaluations(std::FILE* stream, const std::vector<Evaluation>& evaluations) {
+    constexpr auto right = Table::Align::right;
+    Table table{{{"model"},
+                 {"size", right},
+                 {"bpw", right},
+                 {"mean KLD", right},
+                 {"same top token", right},
+                 {"perplexity", right}}};
+    for (const Evaluation& row : evaluations) {
+        table.add_row({printable(row.path), format_size(row.bytes),
+                       fmt::format("{:.2f}", row.bits_per_weight),
+                       fmt::format("{:.6f} +/- {:.6f}", row.kld.value, row.kld.uncertainty),
+                       fmt::format("{:.1f}% +/- {:.1f}", 100 * row.top_token_agreement.value,
+                                   100 * row.top_token_agreement.uncertainty),
+                       fmt::format("{:.3f} +/- {:.3f}", row.perplexity.value, row.perplexity.uncertainty)});
+    }
+    table.print(stream);
+    const Evaluation& first = evaluations.front();
+    fmt::print(stream, "\nThe source's perplexity is {:.3f} +/- {:.3f}{}.\n", first.source_perplexity.value,
+               first.source_perplexity.uncertainty,
+               first.scored_tokens == 0 ? "" : ", over " + counted(first.scored_tokens, "token"));
+}
+
+} // namespace
+
+ExitStatus evaluate_command(Arguments arguments) {
+    EvaluateOptions options;
+    std::string report;
+    Parser parser{"evaluate", "SOURCE.gguf CANDIDATE.gguf... --text FILE",
+                  "Measures how far each candidate's predictions are from the source's, with llama.cpp's "
+                  "llama-perplexity."};
+    parser.option("--text", "FILE", options.text,
+                  "Plain text that was not used for the imatrix or for calibration");
+    parser.option("--report", "FILE.json", report, "Save the figures");
+    add_evaluate_flags(parser, options);
+    parser.footer("Example:\n  bitlathe evaluate model-f16.gguf stock.gguf fitted.gguf --text wiki.test.raw");
+    const auto words = parser.parse(arguments, 2, arguments.size());
+    if (!words) {
+        return ExitStatus::done;
+    }
+    if (options.text.empty()) {
+        throw Error{"--text is required: it names the text that the models read"};
+    }
+
+    const auto source = Model::open(words->front());
+    const Evaluator evaluator{source, options};
+    std::vector<std::string> inputs = shard_paths(*source);
+    inputs.insert(inputs.end(), {options.text, evaluator.options().program});
+    std::vector<std::shared_ptr<const Model>> candidates;
+    for (const std::string& path : std::span{*words}.subspan(1)) {
+        evaluator.check(*candidates.emplace_back(Model::open(path)));
+        std::ranges::move(shard_paths(*candidates.back()), std::back_inserter(inputs));
+    }
+    check_outputs(inputs, {report});
+
+    const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
+    print_note(evaluator.disk_notice());
+    evaluator.prepare(StepLine{"Saving the source's logits"}.observer(), interrupts.token());
+
+    // A pass can take hours, so neither a failure nor Ctrl-C loses those that are done.
+    ExitStatus status = ExitStatus::done;
+    std::vector<Evaluation> evaluations;
+    for (const auto& candidate : candidates) {
+        try {
+            const StepLine line{"Evaluating " + printable(candidate->path())};
+            evaluations.push_back(evaluator.evaluate(*candidate, line.observer(), interrupts.token()));
+        } catch (const Cancelled&) {
+            status = ExitStatus::interrupted;
+            break;
+        } catch (const Error& error) {
+            print_message("error", error.what());
+            status = ExitStatus::error;
+        }
+    }
+    if (!evaluations.empty()) {
+        print_evaluations(stream_for_results({report}), evaluations);
+        if (!report.empty()) {
+            os::write_whole_file(report, evaluation_json(*source, evaluator.options(), evaluations));
+        }
+    }
+    return status;
 }
 
 } // namespace bitlathe::cli

@@ -1,10 +1,170 @@
 #include "app/cli/commands.hpp"
-#include "engine/error.hpp"
+#include "app/cli/evaluate_flags.hpp"
+#include "app/cli/fit_arguments.hpp"
+#include "app/cli/output.hpp"
+#include "app/cli/progress_bar.hpp"
+#include "app/cli/report_options.hpp"
+#include "engine/fit/calibration.hpp"
+#include "engine/os/output_file.hpp"
+#include "engine/os/process.hpp"
+#include "engine/project/recipe_file.hpp"
+#include "engine/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
 
 namespace bitlathe::cli {
+namespace {
 
-ExitStatus fit_command(Arguments /*arguments*/) {
-    throw Error("fit is not implemented");
+/// Prints the findings. False if one is an error.
+bool passes(const std::vector<Finding>& findings) {
+    for (const Finding& finding : findings) {
+        print_message(finding.severity == Severity::error ? "error" : "warning", finding.message);
+    }
+    return std::ranges::count(findings, Severity::error, &Finding::severity) == 0;
+}
+
+/// Checked before the work, which with calibration can take hours. Returns the stream for results.
+std::FILE* check_files(const FitArguments& arguments, const Model& source) {
+    std::vector<std::string> inputs = shard_paths(source);
+    inputs.insert(inputs.end(), {arguments.imatrix, arguments.evaluate.text});
+    inputs.insert(inputs.end(), arguments.rule_files.begin(), arguments.rule_files.end());
+    std::vector<std::string> outputs{arguments.recipe_path, arguments.output};
+    (arguments.calibrates() ? outputs : inputs).push_back(arguments.calibration);
+    check_outputs(inputs, outputs);
+    return stream_for_results(outputs);
+}
+
+Plan stock_plan(const Inputs& inputs, Mix mix) {
+    return plan(inputs, {.mix = mix});
+}
+
+std::uint64_t budget_in_bytes(const FitArguments& arguments, const Inputs& inputs, const Fitter& fitter) {
+    if (const Mix* mix = std::get_if<Mix>(&arguments.budget)) {
+        return stock_plan(inputs, *mix).bytes();
+    }
+    const double* bits = std::get_if<double>(&arguments.budget);
+    return bits != nullptr ? fitter.budget_for_bits(*bits) : std::get<std::uint64_t>(arguments.budget);
+}
+
+void print_fit(std::FILE* stream, const Plan& plan, const Fit& fit, std::uint64_t budget) {
+    constexpr auto right = Table::Align::right;
+    Table table{{{"tensor"}, {"type"}, {"bytes", right}, {"damage", right}, {"why"}}};
+    for (const FittedTensor& tensor : fit.tensors) {
+        const PlannedTensor& planned = plan.tensors[tensor.index];
+        table.add_row(
+            {printable(planned.name), std::string{info(tensor.type).name}, std::to_string(planned.bytes()),
+             fmt::format("{:.1f}%", fit.damage > 0 ? 100 * tensor.damage / fit.damage : 0), tensor.why});
+    }
+    table.print(stream);
+    fmt::print(stream, "\nFitted {} bytes ({}), {:.2f} bits per weight, into a budget of {} bytes\n",
+               plan.bytes(), format_size(plan.bytes()), plan.bits_per_weight(), budget);
+}
+
+void print_damage(std::FILE* stream, const FitArguments& arguments, const Inputs& inputs,
+                  const Fitter& fitter, const Fit& fit) {
+    std::string comparison;
+    if (const Mix* mix = std::get_if<Mix>(&arguments.budget)) {
+        if (const double stock = fitter.damage_of(stock_plan(inputs, *mix)).value_or(0); stock > 0) {
+            comparison = fmt::format(", {:.2f} times {}'s", fit.damage / stock, info(*mix).name);
+        }
+    }
+    fmt::print(stream, "Estimated damage {:.3g}{}, by {}; `bitlathe evaluate` measures it\n", fit.damage,
+               comparison,
+               arguments.calibration.empty() ? "the default prior" : printable(arguments.calibration));
+}
+
+Sensitivities calibrate_and_save(const FitArguments& arguments, const Plan& base,
+                                 const ModelEstimate& estimate, const Evaluator& evaluator, Backend& backend,
+                                 const std::stop_token& stop) {
+    print_note(evaluator.disk_notice());
+    const Calibration calibration = calibrate(base.inputs, base.recipe, estimate, evaluator, backend,
+                                              arguments.run, StepLine{"Calibrating"}.observer(), stop);
+    os::write_whole_file(arguments.calibration, calibration_json(calibration));
+    print_note(fmt::format("saved the sensitivities of {} in {}; --calibration reads them",
+                           counted(calibration.groups.size(), "group"), printable(arguments.calibration)));
+    return calibration.sensitivities();
+}
+
+void write_outputs(std::FILE* results, const FitArguments& arguments, const Plan& fitted, Backend* backend,
+                   const std::stop_token& stop) {
+    if (!arguments.recipe_path.empty()) {
+        for (const std::string& warning : save_recipe(fitted, arguments.recipe_path)) {
+            print_note(warning);
+        }
+        fmt::print(results, "Wrote {}: give it to --tensor-type-file, with the base type Q8_0\n",
+                   printable(arguments.recipe_path));
+    }
+    if (!arguments.output.empty()) {
+        std::fflush(results);
+        const Report report = [&] {
+            ProgressBar bar;
+            return run(
+                fitted, *backend, arguments.run, [&](const Progress& progress) { bar.show(progress); }, stop);
+        }();
+        fmt::print(results, "Wrote {}, on {}\n", printable(arguments.output), report.device);
+    }
+}
+
+} // namespace
+
+ExitStatus fit_command(Arguments words) {
+    auto arguments = parse_fit_arguments(words);
+    if (!arguments) {
+        return ExitStatus::done;
+    }
+    const Inputs inputs{Model::open(arguments->source),
+                        arguments->imatrix.empty() ? nullptr : Imatrix::open(arguments->imatrix)};
+    std::FILE* results = check_files(*arguments, *inputs.model);
+
+    // Under COPY nothing is converted, so this plan's errors are those that no choice of types could mend.
+    const Plan base = plan(inputs, arguments->recipe);
+    std::vector<Finding> about_pins;
+    const Recipe pinned = rules_to_pins(base, about_pins);
+    if (!passes(base.can_run() ? about_pins : base.findings)) {
+        return ExitStatus::error;
+    }
+    if (!inputs.imatrix) {
+        print_message("warning",
+                      "without --imatrix the choices are poorer, and the smallest types cannot be used");
+    }
+
+    std::optional<Evaluator> evaluator;
+    if (arguments->calibrates()) {
+        evaluator.emplace(inputs.model, arguments->evaluate);
+    } else if (!arguments->calibration.empty()) {
+        arguments->fit.calibrated = read_calibration(arguments->calibration, *inputs.model).sensitivities();
+    }
+    const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
+    const auto backend =
+        evaluator || !arguments->output.empty() ? open_backend(arguments->device, print_note) : nullptr;
+
+    const ModelEstimate estimate = estimate_model(
+        base, {.threads = arguments->run.threads, .cache_directory = arguments->evaluate.cache_directory},
+        StepLine{"Estimating"}.observer(), interrupts.token());
+    Fitter fitter{inputs, pinned, estimate, arguments->fit};
+    const std::uint64_t budget = budget_in_bytes(*arguments, inputs, fitter);
+    // Solved before calibrating too, so that a budget out of reach is refused at once.
+    Fit fit = fitter.solve(budget);
+    if (evaluator) {
+        arguments->fit.calibrated =
+            calibrate_and_save(*arguments, base, estimate, *evaluator, *backend, interrupts.token());
+        fitter = Fitter{inputs, pinned, estimate, arguments->fit};
+        fit = fitter.solve(budget);
+    }
+
+    const Plan fitted = plan(inputs, fit.recipe, {arguments->output});
+    print_fit(results, fitted, fit, budget);
+    print_damage(results, *arguments, inputs, fitter, fit);
+    if (!fit.shortfall.empty()) {
+        print_message("warning", fit.shortfall);
+    }
+    if (!passes(fitted.findings)) {
+        return ExitStatus::error;
+    }
+    write_outputs(results, *arguments, fitted, backend.get(), interrupts.token());
+    return ExitStatus::done;
 }
 
 } // namespace bitlathe::cli

@@ -27,6 +27,8 @@ struct TypeEstimate {
     double relative_error = 0;
     /// Σw(y−x)² / Σwx²; `relative_error` without importance.
     double weighted_relative_error = 0;
+    /// The mean square change in a logit; only for the tensor that makes them.
+    std::optional<double> logit_error;
 
     bool operator==(const TypeEstimate&) const = default;
 };

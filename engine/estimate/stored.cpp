@@ -14,8 +14,9 @@ namespace {
 
 /// Raised whenever the sampling or the file's layout changes. Being part of the key, it hides other versions'
 /// files.
-constexpr std::uint64_t estimate_version = 1;
+constexpr std::uint64_t estimate_version = 2;
 constexpr std::uint64_t largest_file = 1 << 30;
+constexpr double absent = std::numeric_limits<double>::quiet_NaN();
 
 std::string path_for(const Plan& plan, const EstimateOptions& options) {
     CacheKey key;
@@ -57,15 +58,17 @@ Number take(std::string_view& bytes) {
     return number;
 }
 
+std::optional<double> take_optional(std::string_view& bytes) {
+    const auto figure = take<double>(bytes);
+    return std::isnan(figure) ? std::nullopt : std::optional{figure};
+}
+
 TensorEstimate take_tensor(std::string_view& bytes) {
     TensorEstimate tensor{.sampled_rows = take<std::uint64_t>(bytes)};
     for (auto left = take<std::uint64_t>(bytes); left > 0; --left) {
-        TypeEstimate type{take<Type>(bytes),   take<std::uint64_t>(bytes), take<double>(bytes),
-                          take<double>(bytes), take<double>(bytes),        take<double>(bytes)};
-        if (std::isnan(*type.weighted_mse)) {
-            type.weighted_mse.reset();
-        }
-        tensor.types.push_back(type);
+        tensor.types.push_back({take<Type>(bytes), take<std::uint64_t>(bytes), take<double>(bytes),
+                                take_optional(bytes), take<double>(bytes), take<double>(bytes),
+                                take_optional(bytes)});
     }
     return tensor;
 }
@@ -99,9 +102,8 @@ void store_estimate(const Plan& plan, const EstimateOptions& options, const Mode
         for (const TypeEstimate& type : tensor.types) {
             gguf::append(content, type.type);
             gguf::append(content, type.bytes);
-            for (const double figure :
-                 {type.mse, type.weighted_mse.value_or(std::numeric_limits<double>::quiet_NaN()),
-                  type.relative_error, type.weighted_relative_error}) {
+            for (const double figure : {type.mse, type.weighted_mse.value_or(absent), type.relative_error,
+                                        type.weighted_relative_error, type.logit_error.value_or(absent)}) {
                 gguf::append(content, figure);
             }
         }

@@ -13,10 +13,14 @@
 namespace bitlathe {
 
 struct EvaluateOptions {
+    static constexpr std::uint32_t shortest_context = 16;
+
     /// The path of a plain text file.
     std::string text;
-    /// The path of llama-perplexity; empty to look on the PATH.
+    /// llama-perplexity, or a folder that holds it; empty to look on the PATH.
     std::string program;
+    /// How the user can say where it is, for the message if it is missing.
+    std::string program_remedy;
     /// Passed on as they are, such as `-ngl` and `99`.
     std::vector<std::string> program_arguments;
     /// Where the source's logits are kept; empty for os::cache_directory().

@@ -21,7 +21,7 @@
 // model, and its scale means little.
 namespace bitlathe {
 
-/// The damage to the model for each unit of a tensor's weighted relative error, by the tensor's name.
+/// The damage to the model for each unit of a tensor's felt_error(), by the tensor's name.
 using Sensitivities = std::map<std::string, double>;
 
 struct FitOptions {
@@ -59,6 +59,10 @@ struct Fit {
     /// Why the file is more than 1% under the budget; empty if it is not.
     std::string shortfall;
 };
+
+/// The plan's recipe with its rules, and its flags for the embeddings and the output, turned into pins. What
+/// is wrong with them, such as a rule that matches nothing, goes to `findings`.
+[[nodiscard]] Recipe rules_to_pins(const Plan& plan, std::vector<Finding>& findings);
 
 /// Cheap to copy, and safe to use from several threads.
 class Fitter {

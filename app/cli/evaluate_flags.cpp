@@ -1,0 +1,97 @@
+#include "app/cli/evaluate_flags.hpp"
+
+#include "app/cli/output.hpp"
+#include "engine/error.hpp"
+#include "engine/limits.hpp"
+#include "engine/os/paths.hpp"
+#include "engine/os/process.hpp"
+#include "engine/text.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace bitlathe::cli {
+namespace {
+
+using Word = const std::string&;
+
+std::uint32_t parse_count(Word text, std::int64_t least, std::int64_t most) {
+    const auto count = parse_integer(text);
+    if (!count || *count < least || *count > most) {
+        throw Error{fmt::format("{} is not a whole number from {} to {}", excerpt(text), least, most)};
+    }
+    return static_cast<std::uint32_t>(*count);
+}
+
+} // namespace
+
+void add_evaluate_flags(Parser& parser, EvaluateOptions& options) {
+    constexpr std::int64_t most = 1 << 20;
+    options.program_remedy = "say where it is with --llama-perplexity";
+    parser.option("--llama-perplexity", "PATH", options.program,
+                  "The program, or a folder that holds it (default: on the PATH)");
+    parser.option(
+        "--llama-arg", "WORD", [&](Word word) { options.program_arguments.push_back(word); },
+        "Pass a word on to it, as in --llama-arg=-ngl --llama-arg=99");
+    parser.option(
+        "--chunks", "N", [&](Word text) { options.chunks = parse_count(text, 0, most); },
+        fmt::format("Read at most N chunks of the text; 0 for all (default {})", options.chunks));
+    parser.option(
+        "--context", "N",
+        [&](Word text) { options.context = parse_count(text, EvaluateOptions::shortest_context, most); },
+        fmt::format("Tokens in a chunk (default {})", options.context));
+    parser.option(
+        "--threads", "N", [&](Word text) { options.threads = parse_count(text, 0, limits::threads); },
+        "The threads to use (default: one for each processor)");
+    parser.option("--cache-dir", "DIR", options.cache_directory,
+                  "Where to keep results for reuse (default ~/.cache/bitlathe)");
+}
+
+void check_outputs(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
+    std::set<std::string> taken;
+    for (const std::string& path : outputs) {
+        if (path.empty()) {
+            continue;
+        }
+        const os::OutputTarget target = os::probe_output(path);
+        std::string obstacle = target.obstacle;
+        if ((!target.is_stream || target.is_standard_output) && !taken.insert(target.path).second &&
+            obstacle.empty()) {
+            obstacle = "another output goes to the same file";
+        }
+        for (const std::string& input : inputs) {
+            if (target.existing && target.existing == os::identify(input)) {
+                obstacle = "it is the same file as the input " + printable(input);
+            }
+        }
+        if (!obstacle.empty()) {
+            throw Error{fmt::format("{}: cannot write: {}", printable(path), obstacle)};
+        }
+    }
+}
+
+std::vector<std::string> shard_paths(const Model& model) {
+    std::vector<std::string> paths;
+    for (const os::FileRef& shard : model.shards()) {
+        paths.push_back(shard.path);
+    }
+    return paths;
+}
+
+StepLine::~StepLine() {
+    if (os::terminal_width()) {
+        std::fputs(erase_line, stderr);
+    }
+}
+
+std::function<void(std::size_t, std::size_t)> StepLine::observer() const {
+    return [this](std::size_t done, std::size_t total) {
+        if (const auto width = os::terminal_width()) {
+            const std::string line = total == 0 ? label_ : fmt::format("{}: {} of {}", label_, done, total);
+            std::fputs(fmt::format("{}{}", erase_line, cut_to(line, *width - 1)).c_str(), stderr);
+        }
+    };
+}
+
+} // namespace bitlathe::cli

@@ -1,0 +1,154 @@
+#include "engine/estimate/trial.hpp"
+
+#include "engine/error.hpp"
+#include "engine/estimate/guessed_importance.hpp"
+#include "engine/estimate/logit_weights.hpp"
+#include "engine/limits.hpp"
+#include "engine/text.hpp"
+
+#include <algorithm>
+#include <random>
+
+namespace bitlathe {
+namespace {
+
+constexpr std::uint64_t fewest_rows = 16;
+/// Each expert gets a row, up to this many.
+constexpr std::uint64_t most_experts = 64;
+/// The output matrix can do half of all the damage, and a few of its columns most of that.
+constexpr std::uint64_t output_sample_factor = 4;
+
+/// One row from each of `count` equal stretches. A fixed stride could keep to one place in every attention
+/// head.
+std::vector<std::uint64_t> choose_rows(std::uint64_t rows, std::uint64_t count) {
+    std::mt19937_64 random; // The standard fixes its sequence.
+    std::vector<std::uint64_t> chosen;
+    std::uint64_t begin = 0;
+    for (std::uint64_t stretch = 0; stretch < count; ++stretch) {
+        const std::uint64_t length = (rows - begin) / (count - stretch);
+        chosen.push_back(begin + random() % length);
+        begin += length;
+    }
+    return chosen;
+}
+
+double share(double part, double whole) {
+    return whole > 0 ? part / whole : 0;
+}
+
+} // namespace
+
+Trial::Trial(const Plan& plan, const PlannedTensor& tensor, std::uint64_t sample_weights)
+    : plan_{plan}, tensor_{tensor}, logit_weights_{logit_weights(plan, tensor)} {
+    read_rows(sample_weights * (logit_weights_.empty() ? 1 : output_sample_factor));
+    MatrixImportance importance{plan.inputs.imatrix.get(), files_};
+    for (const Group& group : groups_) {
+        importance.load(tensor.importance, tensor.shape, group.piece);
+        source_ += errors(group, std::vector<float>(group.weights.size()), importance.values());
+        rows_ += group.piece.rows;
+        weights_ += static_cast<double>(group.weights.size());
+        importance_ += static_cast<double>(group.piece.rows) * importance.sum();
+    }
+}
+
+void Trial::read_rows(std::uint64_t sample_weights) {
+    const TensorInfo& source = *tensor_.source;
+    const Shape& shape = source.shape;
+    // The start of a longer row stands for it. The limit is a whole number of blocks of any type.
+    const std::uint64_t length = std::min(shape.row_length(), limits::weighted_row_length);
+    const std::uint64_t wanted = std::max(
+        {(sample_weights + length - 1) / length, fewest_rows, std::min(shape.matrices(), most_experts)});
+    const auto matrix_of = [&](const Piece& piece) {
+        return tensor_.importance == nullptr
+                   ? 0
+                   : piece.first_weight / shape.row_length() / shape.rows_per_matrix();
+    };
+    if (tensor_.importance != nullptr && length != shape.row_length()) {
+        throw Error{printable(source.name) + ": its rows are too long to be encoded with importance"};
+    }
+
+    TensorReader reader{files_};
+    std::vector<std::byte> stored(info(source.type).bytes(length));
+    for (const std::uint64_t row : choose_rows(shape.rows(), std::min(wanted, shape.rows()))) {
+        const Piece piece{.first_weight = row * shape.row_length(), .rows = 1, .row_length = length};
+        if (groups_.empty() || matrix_of(groups_.back().piece) != matrix_of(piece)) {
+            groups_.push_back({piece});
+        } else {
+            ++groups_.back().piece.rows;
+        }
+        std::vector<float>& weights = groups_.back().weights;
+        weights.resize(weights.size() + length);
+        const std::span<float> decoded = std::span{weights}.last(length);
+        reader.read(*plan_.inputs.model, source, piece.first_weight, stored);
+        kernels_.decode(source.type, stored, decoded);
+        if (const Faults faults{.non_finite = kernels_.find_non_finite(decoded)}; faults.any()) {
+            throw_fault(*plan_.inputs.model, source, source.type, piece, faults);
+        }
+    }
+}
+
+ErrorSums Trial::errors(const Group& group, std::span<const float> decoded,
+                        std::span<const float> importance) const {
+    std::vector<ErrorSums> by_row(group.piece.rows);
+    kernels_.sum_errors(group.weights, decoded, group.piece.row_length, importance, by_row);
+    ErrorSums sums;
+    for (const ErrorSums& row : by_row) {
+        sums += row;
+    }
+    return sums;
+}
+
+std::optional<Trial::Sums> Trial::round_trip(const TypeInfo& type) const {
+    MatrixImportance importance{plan_.inputs.imatrix.get(), files_};
+    const std::vector<float> guess = guessed_importance(plan_, tensor_, type.type);
+    Sums sums;
+    for (const Group& group : groups_) {
+        importance.load(tensor_.importance, tensor_.shape, group.piece);
+        const auto encoded_with = guess.empty() ? importance.for_encoding(type.type) : std::span{guess};
+        std::vector<std::byte> blocks(type.bytes(group.weights.size()));
+        if (kernels_
+                .encode(type.type, group.weights, group.piece.row_length, encoded_with, blocks,
+                        plan_.recipe.effort)
+                .any()) {
+            return std::nullopt;
+        }
+        std::vector<float> decoded(group.weights.size());
+        kernels_.decode(type.type, blocks, decoded);
+        sums.errors += errors(group, decoded, importance.values());
+        if (!logit_weights_.empty()) {
+            sums.logit_error += errors(group, decoded, logit_weights_).weighted_squared_error;
+        }
+    }
+    return sums;
+}
+
+std::optional<TypeEstimate> Trial::of(const TypeInfo& type) const {
+    const bool is_copied = type.type == tensor_.source->type;
+    const bool has_importance = tensor_.importance != nullptr;
+    if (!is_copied && (!type.has_kernels || !type.fits(tensor_.shape.row_length()) ||
+                       (type.importance == ImportanceUse::required && !has_importance))) {
+        return std::nullopt;
+    }
+    const std::optional<Sums> sums = is_copied ? Sums{} : round_trip(type);
+    if (!sums) {
+        return std::nullopt;
+    }
+
+    const ErrorSums& errors = sums->errors;
+    TypeEstimate estimate{.type = type.type,
+                          .bytes = type.bytes(tensor_.shape.weights()),
+                          .mse = errors.squared_error / weights_,
+                          .relative_error = share(errors.squared_error, source_.squared_error)};
+    estimate.weighted_relative_error = source_.weighted_squared_error > 0
+                                           ? errors.weighted_squared_error / source_.weighted_squared_error
+                                           : estimate.relative_error;
+    if (has_importance) {
+        estimate.weighted_mse = share(errors.weighted_squared_error, importance_);
+    }
+    if (!logit_weights_.empty()) {
+        estimate.logit_error = sums->logit_error / static_cast<double>(rows_);
+    }
+    return estimate;
+}
+
+} // namespace bitlathe

@@ -1,0 +1,245 @@
+#include "engine/evaluate/evaluate.hpp"
+
+#include "engine/estimate/cache_key.hpp"
+#include "engine/evaluate/transcript.hpp"
+#include "engine/gguf/bytes.hpp"
+#include "engine/os/cache.hpp"
+#include "engine/os/input_file.hpp"
+#include "engine/os/paths.hpp"
+#include "engine/os/process.hpp"
+#include "engine/run/run.hpp"
+#include "engine/text.hpp"
+#include "engine/tools/llama_tool.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace bitlathe {
+namespace {
+
+constexpr std::string_view vocabulary_key = "tokenizer.ggml.tokens";
+constexpr std::uint64_t largest_text = 1 << 30;
+/// Typical of English.
+constexpr std::uint64_t bytes_per_token = 4;
+
+/// The shape of the file that llama-perplexity saves.
+struct LogitsLayout {
+    static constexpr std::string_view magic = "_logits_";
+    /// The magic, then the three fields.
+    static constexpr std::uint64_t header_bytes = 20;
+
+    std::uint64_t context = 0;
+    std::uint64_t vocabulary = 0;
+    std::uint64_t chunks = 0;
+
+    [[nodiscard]] std::uint64_t scored_tokens() const { return chunks * (context - 1 - context / 2); }
+    /// Every token in 32 bits. For each scored one, two floats and then 16 bits for each word.
+    [[nodiscard]] std::uint64_t bytes() const {
+        return header_bytes + 4 * chunks * context +
+               scored_tokens() * (8 + 2 * gguf::round_up(vocabulary, 2));
+    }
+};
+
+struct SavedLogits {
+    std::uint64_t bytes = 0;
+    std::uint64_t scored_tokens = 0;
+};
+
+/// Nothing if the file is absent or cut short; llama-perplexity does not notice a full disk.
+std::optional<SavedLogits> examine(const std::string& path) {
+    if (!os::identify(path)) {
+        return std::nullopt;
+    }
+    const os::InputFile file{path};
+    std::string header(LogitsLayout::header_bytes, '\0');
+    if (file.size() < header.size()) {
+        return std::nullopt;
+    }
+    file.read(0, std::as_writable_bytes(std::span{header}));
+    if (!header.starts_with(LogitsLayout::magic)) {
+        // Another version's layout, which only the program can judge.
+        return SavedLogits{.bytes = file.size()};
+    }
+    const auto field = [&](std::size_t index) {
+        return gguf::load<std::uint32_t>(
+            std::string_view{header}.substr(LogitsLayout::magic.size() + 4 * index));
+    };
+    const LogitsLayout layout{field(0), field(1), field(2)};
+    return file.size() < layout.bytes() ? std::nullopt
+                                        : std::optional{SavedLogits{file.size(), layout.scored_tokens()}};
+}
+
+const Value& vocabulary_of(const Model& model) {
+    const Value* tokens = model.metadata().find(vocabulary_key);
+    if (tokens == nullptr || tokens->type() != ValueType::array) {
+        throw Error{fmt::format("{}: llama.cpp cannot run it on a text, since it has no vocabulary ({})",
+                                printable(model.path()), vocabulary_key)};
+    }
+    return *tokens;
+}
+
+void check_unchanged(const Model& model) {
+    for (const os::FileRef& shard : model.shards()) {
+        os::InputFile{shard}.check_unchanged();
+    }
+}
+
+Transcript run_pass(const EvaluateOptions& options, const Model& model, const std::vector<std::string>& task,
+                    const ChunkObserver& observer, const std::stop_token& stop) {
+    const std::string context = std::to_string(options.context);
+    std::vector<std::string> arguments{"-m", model.path(), "-c", context,
+                                       "-b", context,      "-t", std::to_string(options.threads)};
+    arguments.insert(arguments.end(), task.begin(), task.end());
+    arguments.insert(arguments.end(), options.program_arguments.begin(), options.program_arguments.end());
+
+    Transcript transcript;
+    const auto tell = [&] {
+        if (observer) {
+            observer(transcript.chunks_done(), transcript.chunks());
+        }
+    };
+    const tools::Listeners listeners{.line =
+                                         [&](std::string_view line) {
+                                             transcript.add_line(line);
+                                             tell();
+                                         },
+                                     .unfinished_line =
+                                         [&](std::string_view line) {
+                                             transcript.add_unfinished_line(line);
+                                             tell();
+                                         }};
+    try {
+        if (tools::run(options.program, arguments, listeners, stop)) {
+            return transcript;
+        }
+    } catch (const Cancelled&) {
+        throw;
+    } catch (const Error& error) {
+        throw Error{fmt::format("{}: {}", printable(model.path()), error.what())};
+    }
+    throw Cancelled{};
+}
+
+} // namespace
+
+Evaluator::Evaluator(std::shared_ptr<const Model> source, EvaluateOptions options)
+    : source_{std::move(source)}, options_{std::move(options)}, text_{os::InputFile{options_.text}.ref()} {
+    options_.program = tools::require("llama-perplexity", options_.program, options_.program_remedy);
+    if (options_.threads == 0) {
+        options_.threads = os::processors();
+    }
+    if (options_.cache_directory.empty()) {
+        options_.cache_directory = os::cache_directory();
+    }
+    if (options_.cache_directory.empty()) {
+        throw Error{"there is nowhere to keep the logits: set HOME or XDG_CACHE_HOME"};
+    }
+    if (options_.context < EvaluateOptions::shortest_context) {
+        throw Error{fmt::format("a chunk needs at least {} tokens", EvaluateOptions::shortest_context)};
+    }
+    if (text_.size == 0) {
+        throw Error{printable(text_.path) + ": the text is empty"};
+    }
+    std::ignore = vocabulary_of(*source_);
+
+    CacheKey key;
+    for (const os::FileRef& shard : source_->shards()) {
+        key.add(shard);
+    }
+    key.add(os::read_whole_file(text_.path, largest_text));
+    key.add(options_.context);
+    key.add(options_.chunks);
+    // Another build or device rounds differently, and that would count against the candidates.
+    key.add(os::InputFile{options_.program}.ref());
+    for (const std::string& argument : options_.program_arguments) {
+        key.add(argument);
+    }
+    logits_path_ = options_.cache_directory + '/' + key.digest() + ".logits";
+}
+
+Logits Evaluator::logits() const {
+    if (const auto saved = examine(logits_path_)) {
+        return {logits_path_, saved->bytes, true};
+    }
+    const std::uint64_t in_text = std::max<std::uint64_t>(1, text_.size / bytes_per_token / options_.context);
+    const LogitsLayout layout{options_.context, vocabulary_of(*source_).item_count(),
+                              options_.chunks == 0 ? in_text
+                                                   : std::min<std::uint64_t>(in_text, options_.chunks)};
+    return {logits_path_, layout.bytes(), false};
+}
+
+std::string Evaluator::disk_notice() const {
+    const Logits file = logits();
+    return fmt::format(fmt::runtime(file.is_ready ? "reusing the source's logits, which take {} of disk in {}"
+                                                  : "the source's logits will take about {} of disk in {}"),
+                       format_size(file.bytes), printable(file.path));
+}
+
+void Evaluator::check(const Model& candidate) const {
+    const auto refuse = [&](const std::string& cause) {
+        throw Error{fmt::format("{}: cannot be compared with {}: {}", printable(candidate.path()),
+                                printable(source_->path()), cause)};
+    };
+    if (candidate.architecture() != source_->architecture()) {
+        refuse(fmt::format("its architecture is {}, not {}", excerpt(candidate.architecture()),
+                           excerpt(source_->architecture())));
+    }
+    if (const std::uint64_t words = vocabulary_of(candidate).item_count();
+        words != vocabulary_of(*source_).item_count()) {
+        refuse(fmt::format("its vocabulary has {}, not {}", counted(words, "token"),
+                           vocabulary_of(*source_).item_count()));
+    }
+}
+
+void Evaluator::prepare(const ChunkObserver& observer, const std::stop_token& stop) const {
+    const Logits wanted = logits();
+    if (wanted.is_ready) {
+        return;
+    }
+    const os::ScratchDirectory scratch{options_.cache_directory};
+    const std::string name = "logits";
+    if (const std::uint64_t free = os::probe_output(scratch.path_of(name)).free_bytes; free < wanted.bytes) {
+        throw Error{fmt::format(
+            "{}: too little disk space: the logits take about {} and {} is free; use fewer chunks",
+            printable(options_.cache_directory), format_size(wanted.bytes), format_size(free))};
+    }
+
+    const Transcript transcript =
+        run_pass(options_, *source_,
+                 {"-f", text_.path, "--chunks", options_.chunks == 0 ? "-1" : std::to_string(options_.chunks),
+                  "--kl-divergence-base", scratch.path_of(name)},
+                 observer, stop);
+    if (!examine(scratch.path_of(name))) {
+        throw Error{fmt::format("{}: llama-perplexity did not save all the logits for {}: {}",
+                                printable(source_->path()), printable(text_.path), transcript.complaint())};
+    }
+    check_unchanged(*source_);
+    os::InputFile{text_}.check_unchanged();
+    scratch.keep(name, logits_path_);
+}
+
+Evaluation Evaluator::evaluate(const Model& candidate, const ChunkObserver& observer,
+                               const std::stop_token& stop) const {
+    check(candidate);
+    prepare(observer, stop);
+    const Transcript transcript = run_pass(
+        options_, candidate, {"--kl-divergence-base", logits_path_, "--kl-divergence"}, observer, stop);
+    std::optional<Evaluation> result = transcript.figures();
+    if (!result) {
+        throw Error{fmt::format("{}: llama-perplexity gave no result: {}", printable(candidate.path()),
+                                transcript.complaint())};
+    }
+    if (!std::isfinite(result->kld.value)) {
+        throw Error{printable(candidate.path()) + ": its predictions, or the source's, are not finite"};
+    }
+    check_unchanged(candidate);
+    result->path = candidate.path();
+    result->bytes = candidate.file_bytes();
+    result->bits_per_weight = candidate.bits_per_weight();
+    result->scored_tokens = examine(logits_path_).value_or(SavedLogits{}).scored_tokens;
+    return *result;
+}
+
+} // namespace bitlathe

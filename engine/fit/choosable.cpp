@@ -1,0 +1,64 @@
+#include "engine/fit/choosable.hpp"
+
+#include "engine/error.hpp"
+#include "engine/fit/fit.hpp"
+#include "engine/fit/prior.hpp"
+#include "engine/plan/names.hpp"
+#include "engine/plan/rule_matcher.hpp"
+
+namespace bitlathe {
+
+Recipe with_pins_only(Recipe recipe) {
+    recipe.mix = Mix::Q8_0;
+    recipe.pure = false;
+    recipe.leave_output_tensor = false;
+    recipe.output_tensor_type.reset();
+    recipe.token_embedding_type.reset();
+    recipe.rules.clear();
+    recipe.pin_reasons.clear();
+    return recipe;
+}
+
+Recipe rules_to_pins(const Plan& plan, std::vector<Finding>& findings) {
+    const Recipe& recipe = plan.recipe;
+    Recipe pinned = with_pins_only(recipe);
+    Findings found;
+    RuleMatcher rules{recipe.rules, found};
+    const bool is_tied = plan.inputs.model->find("output.weight") == nullptr;
+    for (const PlannedTensor& tensor : plan.tensors) {
+        if (!why_not_eligible(*tensor.source).empty()) {
+            continue;
+        }
+        const Role role = role_of(tensor.name);
+        if (role == Role::embeddings && recipe.token_embedding_type) {
+            pinned.pins.emplace(tensor.name, *recipe.token_embedding_type);
+        } else if (recipe.output_tensor_type &&
+                   (role == Role::output || (role == Role::embeddings && is_tied))) {
+            pinned.pins.emplace(tensor.name, *recipe.output_tensor_type);
+        } else if (const TypeRule* rule = rules.first_match(tensor.name)) {
+            pinned.pins.emplace(tensor.name, rule->type);
+        }
+    }
+    rules.report_unused(plan.tensors);
+    findings = std::move(found).finish(plan);
+    return pinned;
+}
+
+std::vector<Choosable> choosable_types(const Plan& plan, std::size_t index, const ModelEstimate& estimate) {
+    std::vector<Choosable> types;
+    for (const TypeChoice& choice : type_choices(plan, index)) {
+        const TypeEstimate* figures = estimate.tensors.at(index).find(choice.type);
+        if (choice.obstacle.empty() && figures != nullptr) {
+            types.push_back({choice.type, choice.bytes, felt_error(estimate.tensors[index], *figures)});
+        }
+    }
+    return types;
+}
+
+void require_runnable(const Plan& plan) {
+    if (!plan.can_run()) {
+        throw Error{plan.findings.front().message};
+    }
+}
+
+} // namespace bitlathe

@@ -1,0 +1,272 @@
+#include "engine/fit/fit.hpp"
+
+#include "engine/error.hpp"
+#include "engine/fit/allocator.hpp"
+#include "engine/fit/choosable.hpp"
+#include "engine/fit/prior.hpp"
+#include "engine/gguf/bytes.hpp"
+#include "engine/plan/names.hpp"
+#include "engine/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+namespace bitlathe {
+namespace {
+
+/// A file may fall short of its budget by one part in this many.
+constexpr std::uint64_t tolerance = 100;
+
+/// A tensor that can be converted.
+struct Candidate {
+    std::size_t index = 0;
+    bool is_pinned = false;
+    double sensitivity = 0;
+    /// The damage that a given relative error does, for each weight. It is for explanations only.
+    double fragility = 0;
+    /// In step with `menu`.
+    std::vector<Type> types;
+    Allocator::Menu menu;
+};
+
+std::string exact_size(std::uint64_t bytes) {
+    return fmt::format("{} bytes ({})", bytes, format_size(bytes));
+}
+
+std::vector<Choosable> pinned_type(const Plan& plan, std::size_t index, Type type,
+                                   std::vector<Choosable> types) {
+    std::erase_if(types, [&](const Choosable& other) { return other.type != type; });
+    if (types.empty()) {
+        const std::vector<TypeChoice> choices = type_choices(plan, index);
+        const auto choice = std::ranges::find(choices, type, &TypeChoice::type);
+        throw Error{fmt::format("{}: cannot be pinned to {}: {}", printable(plan.tensors[index].name),
+                                info(type).name,
+                                choice == choices.end()    ? "it has no encoder"
+                                : choice->obstacle.empty() ? "its weights are too large for that type"
+                                                           : choice->obstacle)};
+    }
+    return types;
+}
+
+std::vector<Choosable> allowed_types(const Plan& plan, std::size_t index, const FitOptions& options,
+                                     std::vector<Choosable> types) {
+    // The reference build of llama.cpp can neither write nor load Q2_0.
+    std::erase_if(types, [&](const Choosable& other) {
+        return options.excluded.contains(other.type) ||
+               (other.type == Type::Q2_0 && other.type != plan.tensors[index].source->type);
+    });
+    if (types.empty()) {
+        throw Error{printable(plan.tensors[index].name) + ": every type that it can take is excluded"};
+    }
+    return types;
+}
+
+/// Lists the types that no other beats in both size and damage. A tie goes to the source's.
+void fill_menu(Candidate& candidate, std::vector<Choosable> types, const Plan& plan) {
+    const PlannedTensor& tensor = plan.tensors[candidate.index];
+    const auto size = [&](const Choosable& type) {
+        return gguf::round_up(type.bytes, plan.files.at(tensor.shard).alignment);
+    };
+    std::ranges::stable_sort(types, {}, [&](const Choosable& type) {
+        return std::tuple{size(type), type.error, type.type != tensor.source->type};
+    });
+    for (const Choosable& type : types) {
+        const double damage = candidate.sensitivity * type.error;
+        if (candidate.menu.empty() || damage < candidate.menu.back().damage) {
+            candidate.types.push_back(type.type);
+            candidate.menu.push_back({size(type), damage});
+        }
+    }
+}
+
+double fragility_of(const Candidate& candidate, const TensorEstimate& estimate, const Shape& shape) {
+    // Q4_0 fits nearly every tensor, and favours none.
+    const TypeEstimate* typical = estimate.find(Type::Q4_0);
+    const double felt_for_each_unit = typical != nullptr && typical->relative_error > 0
+                                          ? felt_error(estimate, *typical) / typical->relative_error
+                                          : 1;
+    return candidate.sensitivity * felt_for_each_unit / static_cast<double>(shape.weights());
+}
+
+std::vector<Candidate> list_candidates(const Plan& plan, const ModelEstimate& estimate,
+                                       const FitOptions& options) {
+    if (estimate.tensors.size() != plan.tensors.size()) {
+        throw Error{printable(plan.inputs.model->path()) + ": the estimates are for another list of tensors"};
+    }
+    const Prior prior{plan};
+    std::vector<Candidate> candidates;
+    for (std::size_t index = 0; index < plan.tensors.size(); ++index) {
+        const PlannedTensor& tensor = plan.tensors[index];
+        if (!why_not_eligible(*tensor.source).empty()) {
+            continue;
+        }
+        const auto pin = plan.recipe.pins.find(tensor.name);
+        const auto calibrated = options.calibrated.find(tensor.source->name);
+        Candidate& candidate = candidates.emplace_back(
+            Candidate{.index = index,
+                      .is_pinned = pin != plan.recipe.pins.end(),
+                      .sensitivity = calibrated != options.calibrated.end()
+                                         ? calibrated->second
+                                         : prior.sensitivity(tensor.name, estimate.tensors[index])});
+        candidate.fragility = fragility_of(candidate, estimate.tensors[index], tensor.shape);
+        std::vector<Choosable> types = choosable_types(plan, index, estimate);
+        fill_menu(candidate,
+                  candidate.is_pinned ? pinned_type(plan, index, pin->second, std::move(types))
+                                      : allowed_types(plan, index, options, std::move(types)),
+                  plan);
+    }
+    return candidates;
+}
+
+std::vector<Allocator::Menu> menus_of(const std::vector<Candidate>& candidates) {
+    std::vector<Allocator::Menu> menus;
+    menus.reserve(candidates.size());
+    for (const Candidate& candidate : candidates) {
+        menus.push_back(candidate.menu);
+    }
+    return menus;
+}
+
+double median_fragility(std::vector<Candidate> candidates) {
+    const auto middle = candidates.begin() + std::ssize(candidates) / 2;
+    std::ranges::nth_element(candidates, middle, {}, &Candidate::fragility);
+    return middle == candidates.end() ? 0 : middle->fragility;
+}
+
+/// To two digits, without an exponent.
+std::string rough(double number) {
+    constexpr int most_decimals = 4;
+    const int decimals =
+        number > 0
+            ? static_cast<int>(std::clamp<double>(1 - std::floor(std::log10(number)), 0, most_decimals))
+            : 0;
+    return fmt::format("{:.{}f}", number, decimals);
+}
+
+} // namespace
+
+struct Fitter::State {
+    State(const Inputs& inputs, const Recipe& recipe, const ModelEstimate& model_estimate,
+          const FitOptions& options)
+        : base{plan(inputs, with_pins_only(recipe))},
+          estimate{model_estimate},
+          candidates{list_candidates(base, estimate, options)},
+          allocator{menus_of(candidates)},
+          median{median_fragility(candidates)},
+          fixed_bytes{base.bytes()},
+          header_bytes{base.bytes()} {
+        const auto stored = [&](const PlannedTensor& tensor) {
+            return gguf::round_up(tensor.bytes(), base.files.at(tensor.shard).alignment);
+        };
+        for (const PlannedTensor& tensor : base.tensors) {
+            header_bytes -= stored(tensor);
+        }
+        for (const Candidate& candidate : candidates) {
+            fixed_bytes -= stored(base.tensors[candidate.index]);
+        }
+        for (const Allocator::Option& corner : allocator.hull()) {
+            curve.push_back({fixed_bytes + corner.bytes, corner.damage});
+        }
+    }
+
+    [[nodiscard]] std::string explain(const Candidate& candidate, std::size_t choice,
+                                      double all_damage) const {
+        if (candidate.is_pinned) {
+            return "pinned";
+        }
+        const Allocator::Option& option = candidate.menu[choice];
+        const std::string rank = fmt::format("{} times the median sensitivity per weight",
+                                             rough(median > 0 ? candidate.fragility / median : 1));
+        if (choice + 1 == candidate.menu.size()) {
+            return fmt::format("{}; {}", rank,
+                               option.damage == 0 ? "this type loses nothing" : "no allowed type loses less");
+        }
+        const Allocator::Option& next = candidate.menu[choice + 1];
+        return fmt::format("{}; {} would add {} to remove {}% of the damage", rank,
+                           info(candidate.types[choice + 1]).name, format_size(next.bytes - option.bytes),
+                           rough(100 * (option.damage - next.damage) / all_damage));
+    }
+
+    Plan base;
+    ModelEstimate estimate;
+    std::vector<Candidate> candidates;
+    Allocator allocator;
+    double median;
+    /// All but the candidates' data.
+    std::uint64_t fixed_bytes;
+    /// All but the tensors' data.
+    std::uint64_t header_bytes;
+    std::vector<CurvePoint> curve;
+};
+
+Fitter::Fitter(const Inputs& inputs, const Recipe& recipe, const ModelEstimate& estimate,
+               const FitOptions& options)
+    : state_{std::make_shared<State>(inputs, recipe, estimate, options)} {}
+
+const std::vector<CurvePoint>& Fitter::curve() const {
+    return state_->curve;
+}
+
+Fit Fitter::solve(std::uint64_t budget) const {
+    const State& state = *state_;
+    if (const std::uint64_t smallest = state.curve.front().bytes; budget < smallest) {
+        const double bits = 8 * static_cast<double>(smallest - state.header_bytes) /
+                            static_cast<double>(std::max<std::uint64_t>(1, state.base.weights()));
+        throw Error{fmt::format(
+            "{}: {} is out of reach; the nearest size that is possible is {}, or {:.2f} bits per weight",
+            printable(state.base.inputs.model->path()), exact_size(budget), exact_size(smallest),
+            std::ceil(100 * bits) / 100)};
+    }
+    // Of the data and not of the file, so that a budget in bits per weight is met as closely.
+    const std::uint64_t least = budget - (budget - state.header_bytes) / tolerance;
+    const Allocator::Choices choices =
+        state.allocator.solve(least - std::min(least, state.fixed_bytes), budget - state.fixed_bytes);
+    const Allocator::Option total = state.allocator.total(choices);
+
+    Fit fit{.recipe = state.base.recipe, .bytes = state.fixed_bytes + total.bytes, .damage = total.damage};
+    for (std::size_t at = 0; at < choices.size(); ++at) {
+        const Candidate& candidate = state.candidates[at];
+        const FittedTensor& tensor = fit.tensors.emplace_back(
+            FittedTensor{candidate.index, candidate.types[choices[at]], candidate.menu[choices[at]].damage,
+                         state.explain(candidate, choices[at], total.damage)});
+        const std::string& name = state.base.tensors[candidate.index].name;
+        fit.recipe.pins[name] = tensor.type;
+        if (!candidate.is_pinned) {
+            fit.recipe.pin_reasons[name] = tensor.why;
+        }
+    }
+    if (budget - fit.bytes > budget / tolerance) {
+        fit.shortfall = fmt::format("{}; the nearest size that is worth having is {}",
+                                    fit.bytes == state.curve.back().bytes
+                                        ? "the budget is more than the best allowed types take"
+                                        : "the allowed types come no closer than 1% to the budget",
+                                    exact_size(fit.bytes));
+    }
+    return fit;
+}
+
+std::uint64_t Fitter::budget_for_bits(double bits_per_weight) const {
+    const double data = bits_per_weight * static_cast<double>(state_->base.weights()) / 8;
+    return state_->header_bytes + static_cast<std::uint64_t>(data > 0 ? std::min(data, 0x1p62) : 0);
+}
+
+std::optional<double> Fitter::damage_of(const Plan& other) const {
+    if (other.tensors.size() != state_->base.tensors.size()) {
+        return std::nullopt;
+    }
+    double damage = 0;
+    for (const Candidate& candidate : state_->candidates) {
+        const TensorEstimate& tensor = state_->estimate.tensors[candidate.index];
+        const TypeEstimate* type = tensor.find(other.tensors[candidate.index].type);
+        if (type == nullptr) {
+            return std::nullopt;
+        }
+        damage += candidate.sensitivity * felt_error(tensor, *type);
+    }
+    return damage;
+}
+
+} // namespace bitlathe

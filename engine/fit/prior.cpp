@@ -1,0 +1,105 @@
+#include "engine/fit/prior.hpp"
+
+#include "engine/plan/names.hpp"
+#include "engine/text.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace bitlathe {
+namespace {
+
+/// A relative error of a quarter counts double. It hedges between SmolLM2, whose damage grows in step with
+/// the error down to IQ1_M, and GPT-2, whose damage at 2 bits is 1.7 to 4.6 times what that would give.
+constexpr double compounding = 4;
+
+constexpr std::size_t layer_depths = static_cast<std::size_t>(Depth::outside);
+/// For a model of one layer. With more, each makes up less of the result.
+using ByDepth = std::array<double, layer_depths>;
+
+namespace measured {
+#define LAYER(kind, ...) constexpr ByDepth kind{__VA_ARGS__};
+#define END(kind, value) constexpr double kind = value;
+#include "resources/prior.def"
+} // namespace measured
+
+const ByDepth& row_for(std::string_view tensor_name) {
+    switch (role_of(tensor_name)) {
+    case Role::attention_q:
+        return measured::attn_q;
+    case Role::attention_k:
+        return measured::attn_k;
+    case Role::attention_v:
+        return contains(tensor_name, "attn_qkv") ? measured::attn_qkv : measured::attn_v;
+    case Role::attention_output:
+        return measured::attn_output;
+    case Role::ffn_gate:
+        return measured::ffn_gate;
+    case Role::ffn_down:
+        return measured::ffn_down;
+    // A matrix that was never measured is treated like one of the more sensitive.
+    default:
+        return measured::ffn_up;
+    }
+}
+
+} // namespace
+
+double felt_error(const TensorEstimate& tensor, const TypeEstimate& type) {
+    // The weighted error ranks a tensor's types best. But it flatters a tensor whose importance sits in a few
+    // columns, so between tensors the plain error is the better guide. One type ties the two scales together.
+    const TypeEstimate* anchor = tensor.find(Type::Q4_1);
+    const bool has_anchor = anchor != nullptr && anchor->weighted_relative_error > 0;
+    const double scale = has_anchor ? anchor->relative_error / anchor->weighted_relative_error : 1;
+    // Large errors in different tensors compound.
+    const double error = type.weighted_relative_error;
+    return type.logit_error.value_or(scale * error) * (1 + compounding * error);
+}
+
+std::string_view name(Depth depth) {
+    constexpr std::array names{"first", "early", "middle", "late", "last", "outside"};
+    return names.at(static_cast<std::size_t>(depth));
+}
+
+Prior::Prior(const Plan& plan) {
+    for (const PlannedTensor& tensor : plan.tensors) {
+        if (const std::int64_t layer = layer_of(tensor.name).value_or(0); layer > 0) {
+            layers_ = std::max(layers_, static_cast<std::uint64_t>(layer) + 1);
+        }
+    }
+}
+
+TensorGroup Prior::group_of(std::string_view tensor_name) const {
+    const std::int64_t number = layer_of(tensor_name).value_or(-1);
+    if (constexpr std::string_view suffix = ".weight"; tensor_name.ends_with(suffix)) {
+        tensor_name.remove_suffix(suffix.size());
+    }
+    if (number < 0) {
+        return {std::string{tensor_name}, Depth::outside};
+    }
+    std::string kind{tensor_name.substr(tensor_name.find('.', std::string_view{"blk."}.size()) + 1)};
+    const auto layer = static_cast<std::uint64_t>(number);
+    if (layer == 0 || layer + 1 >= layers_) {
+        return {std::move(kind), layer == 0 ? Depth::first : Depth::last};
+    }
+    const double along = (static_cast<double>(layer) - 0.5) / static_cast<double>(layers_ - 2);
+    return {std::move(kind), along < 1.0 / 3 ? Depth::early : along < 2.0 / 3 ? Depth::middle : Depth::late};
+}
+
+double Prior::sensitivity(std::string_view tensor_name, const TensorEstimate& estimate) const {
+    const bool is_embeddings = role_of(tensor_name) == Role::embeddings;
+    if (estimate.types.empty() || !estimate.types.back().logit_error) {
+        const Depth depth = group_of(tensor_name).depth;
+        const auto column = static_cast<std::size_t>(depth == Depth::outside ? Depth::middle : depth);
+        return is_embeddings ? measured::token_embd
+                             : row_for(tensor_name).at(column) / static_cast<double>(layers_);
+    }
+    // Tied embeddings do damage at both ends of the model. One type gives the ratio of the two kinds of
+    // error.
+    const TypeEstimate& coarsest = estimate.types.back();
+    return measured::output + (is_embeddings && *coarsest.logit_error > 0
+                                   ? measured::token_embd * coarsest.relative_error / *coarsest.logit_error
+                                   : 0);
+}
+
+} // namespace bitlathe
