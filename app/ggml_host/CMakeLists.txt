@@ -13,6 +13,10 @@ if(BITLATHE_HAS_STATIC_RUNTIME AND NOT BITLATHE_SANITIZE)
     target_link_options(bitlathe-ggml-host PRIVATE -static-libstdc++ -static-libgcc)
 endif()
 
-# Every program that links the engine may start it.
+# Every program that links the engine may start it, and looks for it beside itself.
 add_dependencies(bitlathe_engine bitlathe-ggml-host)
 install(TARGETS bitlathe-ggml-host)
+if(BITLATHE_TESTS)
+    file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+    file(CREATE_LINK ../../bin/bitlathe-ggml-host "${PROJECT_BINARY_DIR}/tests/bin/bitlathe-ggml-host" SYMBOLIC)
+endif()
