@@ -6,11 +6,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace bitlathe::writers {
 namespace {
 
 /// The first few failures stand open under the verdict, so that the charts stay near.
-constexpr std::size_t most_failures_open = 5;
+constexpr std::size_t most_failures_open = 3;
 
 std::string facts_list(const Report& report) {
     std::string html;
@@ -70,11 +72,7 @@ std::string table_row(const TensorCase& one, std::size_t index, std::span<const 
     std::string html = fmt::format(R"(<tr id="t{}"{}><th scope="row">{}</th>)", index,
                                    one.failures.empty() ? "" : R"( class="failed")", markup_text(one.name));
     if (is_judged) {
-        std::string rules;
-        for (const Failure* failure : one.failures) {
-            rules += fmt::format("{}{}", rules.empty() ? "failed: " : ", ", name(failure->rule));
-        }
-        html += fmt::format(R"(<td class="result">{}</td>)", rules.empty() ? "passed" : rules);
+        html += fmt::format(R"(<td class="result">{}</td>)", one.failures.empty() ? "passed" : "failed");
     }
     const TensorReport* tensor = one.measured;
     html += tensor == nullptr
@@ -94,7 +92,12 @@ std::string tensor_table(const Report& report, std::span<const TensorCase> cases
                            is_number ? R"( class="number")" : "", text);
     };
     const bool is_judged = verdict(report) != Verdict::none;
-    const std::vector<Figure> figures = figures_in(report);
+    // What the gate goes by comes first, where it shows without scrolling.
+    constexpr std::array gated{&TensorReport::block_agreement, &TensorReport::mse_ratio,
+                               &TensorReport::weighted_mse_ratio};
+    std::vector<Figure> figures = figures_in(report);
+    std::ranges::stable_sort(figures, {},
+                             [&](const Figure& figure) { return std::ranges::find(gated, figure.value); });
     std::string titles = title("Tensor", false) + (is_judged ? title("Result", false) : "") +
                          title("Type", false) + title("Shape", false) + title("Size", true);
     for (const Figure& figure : figures) {

@@ -13,19 +13,6 @@ namespace {
 // A pull request's comment is limited to 65,536 characters, and is for reading.
 constexpr std::size_t most_listed = 20;
 constexpr std::size_t most_errors = 10;
-constexpr std::size_t longest_quotation = 300;
-
-/// In a code span nothing is a link, a mention or markup. Only a backtick, or a bar in a table, could end it.
-std::string code(std::string_view text) {
-    if (trimmed(text).empty()) {
-        return "` `";
-    }
-    std::string span = "`";
-    for (const char letter : printable(cut_to(text, longest_quotation))) {
-        span += letter == '`' ? R"(\x60)" : letter == '|' ? R"(\x7c)" : std::string(1, letter);
-    }
-    return span + (text.size() > longest_quotation ? "...`" : "`");
-}
 
 /// The first few of `items`, and how many are left.
 template <class Item, class Line>
@@ -43,8 +30,8 @@ std::string facts_section(const Report& report) {
     for (const auto& [label, quoted, remark] : report_facts(report)) {
         text += fmt::format("- **{}:** {}\n", label,
                             quoted.empty()   ? remark
-                            : remark.empty() ? code(quoted)
-                                             : fmt::format("{} ({})", code(quoted), remark));
+                            : remark.empty() ? markdown_code(quoted)
+                                             : fmt::format("{} ({})", markdown_code(quoted), remark));
     }
     return text;
 }
@@ -56,15 +43,15 @@ std::string failures_section(const Report& report) {
     std::string text = "\n### Failures\n\n| Tensor | Rule | Finding |\n| --- | --- | --- |\n";
     text += some_lines(report.failures, [](const Failure& failure) {
         // Only a library's last words are not our own.
-        return fmt::format("| {} | `{}` | {} |\n", code(failure.tensor), name(failure.rule),
-                           failure.rule == Failure::Rule::reference ? code(failure.message)
+        return fmt::format("| {} | `{}` | {} |\n", markdown_code(failure.tensor), name(failure.rule),
+                           failure.rule == Failure::Rule::reference ? markdown_code(failure.message)
                                                                     : failure.message);
     });
     for (const TensorCase& one : tensor_cases(report)) {
         if (!one.failures.empty() && one.measured != nullptr && one.measured->worst_block) {
             text += fmt::format("\nThe worst block of {} is at {}.\n\n<details><summary>Scales and codes"
                                 "</summary>\n\n```text\n",
-                                code(one.name), locate_worst_block(*one.measured));
+                                markdown_code(one.name), locate_worst_block(*one.measured));
             for (const std::string& line : worst_block_lines(*one.measured)) {
                 text += line + '\n';
             }
@@ -106,7 +93,7 @@ std::string errors_section(const Report& report) {
     }
     std::string rows;
     for (const TensorReport* tensor : largest_errors(report, most_errors)) {
-        rows += fmt::format("| {} | {} |", code(tensor->name), info(tensor->type).name);
+        rows += fmt::format("| {} | {} |", markdown_code(tensor->name), info(tensor->type).name);
         for (const Figure& figure : figures) {
             rows += fmt::format(" {} |", figure.text(tensor->*figure.value));
         }
@@ -123,18 +110,18 @@ std::string notes_section(const Report& report) {
     std::string text;
     if (!report.warnings.empty()) {
         text += "\n### Warnings\n\n" + some_lines(report.warnings, [](const std::string& warning) {
-                    return fmt::format("- {}\n", code(warning));
+                    return fmt::format("- {}\n", markdown_code(warning));
                 });
     }
     if (!report.metadata_differences.empty()) {
         const auto shown = [](const std::optional<std::string>& value) {
-            return value ? code(*value) : "absent";
+            return value ? markdown_code(*value) : "absent";
         };
         text +=
             fmt::format("\n### Metadata that differs\n\n| Key | Here | In the {} |\n| --- | --- | --- |\n",
                         metadata_basis(report));
         text += some_lines(report.metadata_differences, [&](const MetadataDifference& difference) {
-            return fmt::format("| {} | {} | {} |\n", code(difference.key), shown(difference.value),
+            return fmt::format("| {} | {} | {} |\n", markdown_code(difference.key), shown(difference.value),
                                shown(difference.other_value));
         });
     }

@@ -28,4 +28,17 @@ std::string markup_text(std::string_view text) {
     return escaped;
 }
 
+std::string markdown_code(std::string_view text) {
+    constexpr std::size_t longest_quotation = 300;
+    if (trimmed(text).empty()) {
+        return "` `";
+    }
+    // Only a backtick, or a bar in a table, could end the span.
+    std::string span = "`";
+    for (const char letter : printable(cut_to(text, longest_quotation))) {
+        span += letter == '`' ? R"(\x60)" : letter == '|' ? R"(\x7c)" : std::string(1, letter);
+    }
+    return span + (text.size() > longest_quotation ? "...`" : "`");
+}
+
 } // namespace bitlathe::writers

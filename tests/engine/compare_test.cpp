@@ -4,6 +4,7 @@
 #include "engine/os/output_file.hpp"
 #include "engine/report/report_file.hpp"
 #include "tests/engine/workspace.hpp"
+#include "tests/support/skip.hpp"
 
 #include <gmock/gmock.h>
 
@@ -33,11 +34,12 @@ TEST_F(Comparing, TheObserverEndsWithTheFiguresOfTheRunThatMadeTheFile) {
 
     std::vector<TensorReport> seen = comparison.report.tensors;
     Progress last;
-    const Report report = compare(comparison, *cpu, {}, {.threads = 3, .memory = 4 << 20}, [&](const Progress& now) {
-        EXPECT_GE(now.weights_done, last.weights_done);
-        std::ranges::copy(now.tensors, std::span{seen}.subspan(now.first_tensor).begin());
-        last = now;
-    });
+    const Report report =
+        compare(comparison, *cpu, {}, {.threads = 3, .memory = 4 << 20}, [&](const Progress& now) {
+            EXPECT_GE(now.weights_done, last.weights_done);
+            std::ranges::copy(now.tensors, std::span{seen}.subspan(now.first_tensor).begin());
+            last = now;
+        });
     EXPECT_TRUE(report.passed());
     EXPECT_EQ(last.weights_done, inputs.model->weights());
     EXPECT_EQ(last.weights_total, inputs.model->weights());
@@ -57,7 +59,8 @@ TEST_F(Comparing, EveryFormatShowsAFailure) {
         const std::string name = std::string{"report"}.append(format.extension);
         save_report(report, path(name));
         EXPECT_EQ(content(name), render(report, format.format));
-        for (const std::string& part : {report.failures.front().tensor, std::string{"agreement"}, report.reference}) {
+        for (const std::string& part :
+             {report.failures.front().tensor, std::string{"agreement"}, report.reference}) {
             EXPECT_THAT(content(name), HasSubstr(part)) << format.title;
         }
     }
@@ -67,7 +70,8 @@ TEST_F(Comparing, StopsWhenAsked) {
     const Inputs inputs = write_demo_inputs();
     std::stop_source stop;
     stop.request_stop();
-    EXPECT_THROW(std::ignore = compare(pair_up(inputs, inputs.model), *cpu, {}, {}, {}, stop.get_token()), Cancelled);
+    EXPECT_THROW(std::ignore = compare(pair_up(inputs, inputs.model), *cpu, {}, {}, {}, stop.get_token()),
+                 Cancelled);
 }
 
 TEST_F(Comparing, ACandidateThatChangesIsAnError) {
@@ -75,7 +79,8 @@ TEST_F(Comparing, ACandidateThatChangesIsAnError) {
     quantize(inputs, "ours.gguf");
     const Comparison comparison = pair_up(inputs, Model::open(path("ours.gguf")));
     std::filesystem::resize_file(path("ours.gguf"), 1000);
-    EXPECT_THAT([&] { std::ignore = compare(comparison, *cpu); }, ThrowsMessage<Error>(HasSubstr("ours.gguf")));
+    EXPECT_THAT([&] { std::ignore = compare(comparison, *cpu); },
+                ThrowsMessage<Error>(HasSubstr("ours.gguf")));
 }
 
 /// Each test has a PATH of its own.
@@ -98,9 +103,7 @@ private:
 
 TEST_F(InstalledLibrary, TheFirstThatLoadsIsTakenAndEncodes) {
     const std::string real = BITLATHE_TOOLS "/llama/lib/libggml-base.so";
-    if (!std::filesystem::exists(real)) {
-        GTEST_SKIP() << "skipped: " << real << " is absent; ./dev test installs it";
-    }
+    BITLATHE_NEED_TOOL(std::filesystem::exists(real), real + " is absent; ./dev test installs it");
     install_program("broken", "llama-quantize");
     os::write_whole_file(path("broken/bin/libggml-base.so"), "\177ELF, and no more");
     if (installed_ggml_libraries().size() == 1) {
