@@ -5,21 +5,31 @@
 
 #include <QCommandLineParser>
 
+#include <utility>
+
 namespace bitlathe::studio {
 
 LaunchOptions parse_options(const QStringList& arguments) {
     QCommandLineParser parser;
-    parser.setApplicationDescription("Quantizes a GGUF model, and shows what each tensor lost.");
+    parser.setApplicationDescription(
+        "Quantizes a GGUF model, and shows what each tensor lost.\n"
+        "Example: bitlathe-studio model-f16.gguf --imatrix model.imatrix --type Q5_K_M");
     parser.addHelpOption();
     parser.addVersionOption();
-    parser.addPositionalArgument("MODEL", "The GGUF file to open.", "[MODEL]");
+    parser.addPositionalArgument("MODEL", "The GGUF file or the project to open.", "[MODEL]");
     parser.addOptions({
         {"imatrix", "The importance matrix.", "FILE"},
-        {"reference", "A GGUF file to compare with, or builtin (the default).", "REFERENCE"},
+        {"reference",
+         "A GGUF file or a libggml-base.so to compare with, or builtin. The default is an installed "
+         "llama.cpp's library, or else builtin.",
+         "REFERENCE"},
         {"type", "The mix, such as Q4_K_M (the default).", "TYPE"},
         {"device", "auto (the default), or a name from `bitlathe devices`.", "DEVICE"},
         {"output", "The file to write.", "FILE"},
         {"run", "Start at once, replacing the output if it exists."},
+        {"inspect", "Measure a file that any tool made from the model, and run nothing.", "FILE"},
+        {"theme", "system, light or dark, for this session.", "THEME"},
+        {"tab", "The tab to start on, such as grid or options.", "NAME"},
         {"screenshot", "Save the window once loading and any run have finished, then exit.", "FILE.png"},
     });
     parser.process(arguments);
@@ -29,12 +39,22 @@ LaunchOptions parse_options(const QStringList& arguments) {
                           .imatrix = parser.value("imatrix"),
                           .output = parser.value("output"),
                           .run = parser.isSet("run"),
+                          .inspect = parser.value("inspect"),
+                          .theme = parser.value("theme"),
+                          .tab = parser.value("tab"),
                           .screenshot = parser.value("screenshot")};
     if (models.size() > 1) {
         throw Error("only one model can be open at a time");
     }
-    if (options.run && options.model.isEmpty()) {
-        throw Error("--run needs a model");
+    if ((options.run || !options.inspect.isEmpty()) && options.model.isEmpty()) {
+        throw Error(options.run ? "--run needs a model"
+                                : "--inspect needs the model that the file was made from");
+    }
+    if (options.run && !options.inspect.isEmpty()) {
+        throw Error("--run and --inspect exclude each other");
+    }
+    if (!QStringList{"", "system", "light", "dark"}.contains(options.theme)) {
+        throw Error("--theme: choose system, light or dark");
     }
     if (parser.isSet("reference")) {
         options.reference = parser.value("reference");
@@ -53,48 +73,74 @@ LaunchOptions parse_options(const QStringList& arguments) {
     return options;
 }
 
-Launch::Launch(const LaunchOptions& options, Workspace& workspace, Runner& runner)
-    : workspace_(workspace), runner_(runner), run_(options.run) {
+Launch::Launch(LaunchOptions options, Workspace& workspace, Runner& runner)
+    : workspace_(workspace), runner_(runner), options_(std::move(options)) {
     const auto note_error = [this](const QString& message) { errors_.append(message); };
     connect(&workspace, &Workspace::load_failed, this, note_error);
     connect(&runner, &Runner::failed, this, note_error);
     connect(&workspace, &Workspace::loading_changed, this, &Launch::advance, Qt::QueuedConnection);
     connect(&runner, &Runner::stage_changed, this, &Launch::advance, Qt::QueuedConnection);
-
-    runner.set_device(options.device.value_or(runner.device()));
-    workspace.set_mix(options.mix.value_or(workspace.recipe().mix));
-    workspace.set_output(options.output);
-    if (!options.model.isEmpty()) {
-        workspace.open_model(options.model);
-    }
-    if (!options.imatrix.isEmpty()) {
-        workspace.open_imatrix(options.imatrix);
-    }
-    if (options.reference) {
-        workspace.open_reference(*options.reference);
-    }
-    QMetaObject::invokeMethod(this, &Launch::advance, Qt::QueuedConnection);
+    workspace.find_usual_reference();
 }
 
+// Each step waits for the one before, since a project needs the usual reference and flags override a project.
 void Launch::advance() {
-    if (step_ == Step::finished || workspace_.is_loading() || runner_.is_running()) {
-        return;
+    while (step_ != Step::finished && !workspace_.is_loading() && !runner_.is_running()) {
+        step_ = static_cast<Step>(static_cast<int>(step_) + 1);
+        if (step_ == Step::opening) {
+            open();
+        } else if (step_ == Step::adding) {
+            add_choices();
+        } else if (step_ == Step::running) {
+            start();
+        } else {
+            Q_EMIT finished(errors_);
+        }
+    }
+}
+
+void Launch::open() {
+    if (!options_.model.isEmpty()) {
+        workspace_.open_by_name(options_.model);
+    }
+}
+
+void Launch::add_choices() {
+    Project project = workspace_.project();
+    project.recipe.mix = options_.mix.value_or(project.recipe.mix);
+    if (options_.device) {
+        project.settings.device = options_.device->toStdString();
+    }
+    if (!options_.output.isEmpty()) {
+        project.output = options_.output.toStdString();
+    }
+    workspace_.change("Apply the flags", std::move(project));
+    if (!options_.imatrix.isEmpty()) {
+        workspace_.open_imatrix(options_.imatrix);
+    }
+    if (options_.reference) {
+        workspace_.open_reference(*options_.reference);
+    }
+}
+
+void Launch::start() {
+    if (workspace_.project_path().isEmpty()) {
+        workspace_.history().clear();
     }
     // Running without a file that was asked for would write something other than what was meant.
-    if (step_ == Step::loading && run_ && errors_.isEmpty()) {
-        if (runner_.can_start()) {
-            step_ = Step::running;
-            runner_.start();
-            return;
-        }
+    if (!errors_.isEmpty()) {
+        return;
+    }
+    if (!options_.inspect.isEmpty()) {
+        runner_.open_file(options_.inspect);
+    } else if (options_.run) {
         for (const Finding& finding : workspace_.plan().findings) {
             if (finding.severity == Severity::error) {
                 errors_.append(shown(finding.message));
             }
         }
+        runner_.start();
     }
-    step_ = Step::finished;
-    Q_EMIT finished(errors_);
 }
 
 } // namespace bitlathe::studio

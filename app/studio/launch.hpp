@@ -11,6 +11,7 @@
 namespace bitlathe::studio {
 
 struct LaunchOptions {
+    /// A model or a project.
     QString model;
     QString imatrix;
     std::optional<QString> reference;
@@ -18,6 +19,10 @@ struct LaunchOptions {
     std::optional<QString> device;
     QString output;
     bool run = false;
+    /// A file to measure beside the model.
+    QString inspect;
+    QString theme;
+    QString tab;
     QString screenshot;
 };
 
@@ -29,21 +34,24 @@ class Launch : public QObject {
     Q_OBJECT
 
 public:
-    Launch(const LaunchOptions& options, Workspace& workspace, Runner& runner);
+    Launch(LaunchOptions options, Workspace& workspace, Runner& runner);
 
 Q_SIGNALS:
     /// Emitted once, from the event loop, when nothing is left to do.
     void finished(const QStringList& errors);
 
 private:
-    enum class Step { loading, running, finished };
+    enum class Step { finding_reference, opening, adding, running, finished };
 
     void advance();
+    void open();
+    void add_choices();
+    void start();
 
     Workspace& workspace_;
     Runner& runner_;
-    bool run_;
-    Step step_ = Step::loading;
+    LaunchOptions options_;
+    Step step_ = Step::finding_reference;
     QStringList errors_;
 };
 

@@ -1,7 +1,11 @@
 #include "app/studio/launch.hpp"
 #include "app/studio/views/main_window.hpp"
+#include "app/studio/views/model_page.hpp"
 
 #include <QApplication>
+#include <QSettings>
+#include <QTemporaryDir>
+#include <QThread>
 
 #include <cstdio>
 #include <cstdlib>
@@ -22,9 +26,12 @@ bool lacks_display() {
 #endif
 }
 
-void save_screenshot_and_exit(QWidget& window, const QString& path, QStringList errors) {
-    // Layouts and charts settle through events, each of which can post the next.
-    for (int pass = 0; pass < 4; ++pass) {
+void save_screenshot_and_exit(MainWindow& window, const QString& path, QStringList errors) {
+    // Layouts and charts settle through events and timers, each of which can start the next.
+    constexpr int pause_ms = 20;
+    constexpr int quiet_passes = 15;
+    for (int quiet = 0; quiet < quiet_passes; quiet = window.page().is_drawing() ? 0 : quiet + 1) {
+        QThread::msleep(pause_ms);
         QCoreApplication::processEvents();
     }
     if (!window.grab().save(path, "PNG")) {
@@ -43,6 +50,7 @@ int show_studio(int& argc, char** argv) {
         qputenv("QT_QPA_PLATFORM", "offscreen");
     }
     const QApplication application(argc, argv);
+    QApplication::setOrganizationName("bitlathe");
     QApplication::setApplicationName("bitlathe-studio");
     QApplication::setApplicationDisplayName("Bitlathe");
     QApplication::setApplicationVersion(BITLATHE_VERSION);
@@ -53,9 +61,23 @@ int show_studio(int& argc, char** argv) {
         throw Error("there is no display; `bitlathe quantize` works without one");
     }
 
+    // A screenshot neither depends on the user's settings nor changes them.
+    std::optional<QTemporaryDir> own_settings;
+    if (!options.screenshot.isEmpty()) {
+        QSettings::setDefaultFormat(QSettings::IniFormat);
+        QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, own_settings.emplace().path());
+    }
+
     Workspace workspace;
     Runner runner(workspace);
     MainWindow window(workspace, runner);
+    window.restore_layout();
+    if (!options.theme.isEmpty()) {
+        window.set_theme(theme_from_name(options.theme));
+    }
+    if (!options.tab.isEmpty()) {
+        window.page().show_tab(options.tab);
+    }
     window.show();
     const Launch launch(options, workspace, runner);
     if (!options.screenshot.isEmpty()) {

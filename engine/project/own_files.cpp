@@ -24,9 +24,7 @@ void check_apart_from(const Plan& plan, const std::string& path) {
 
     check_shards(plan.inputs.model, "the model");
     check_shards(plan.inputs.reference.model, "the reference");
-    if (plan.inputs.reference.kind != Reference::Kind::builtin) {
-        check_input(plan.inputs.reference.name(), "the reference");
-    }
+    check_input(plan.inputs.reference.library.path, "the reference");
     if (plan.inputs.imatrix) {
         check_input(plan.inputs.imatrix->path(), "the imatrix");
     }

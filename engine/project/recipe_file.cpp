@@ -103,6 +103,7 @@ Recipe import_recipe(const Plan& plan, std::vector<TypeRule> rules) {
     Recipe plain = plan.recipe;
     plain.rules.clear();
     plain.pins.clear();
+    plain.pin_reasons.clear();
     Recipe ruled = plain;
     ruled.rules = std::move(rules);
     const auto named = types_by_name(plan, ruled.rules);
@@ -116,7 +117,8 @@ Recipe import_recipe(const Plan& plan, std::vector<TypeRule> rules) {
     for (std::size_t index = 0; index < by_mix.tensors.size(); ++index) {
         const PlannedTensor& tensor = by_rules.tensors[index];
         const auto rule = named->find(tensor.name);
-        const Type type = rule != named->end() && tensor.reason != Reason::fallback ? rule->second : tensor.type;
+        const Type type =
+            rule != named->end() && tensor.reason != Reason::fallback ? rule->second : tensor.type;
         if (type != by_mix.tensors[index].type) {
             plain.pins[tensor.name] = type;
         }

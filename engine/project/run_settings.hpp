@@ -2,14 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 
 namespace bitlathe {
-
-/// Why tensors were pinned, by their names.
-using PinNotes = std::map<std::string, std::string>;
 
 /// The choices for a run that leave the output's bytes alone. Each is a flag of `bitlathe quantize`.
 struct RunSettings {
@@ -23,8 +19,8 @@ struct RunSettings {
     bool resume = false;
     /// An earlier output to copy unchanged tensors from; may be empty.
     std::string reuse;
-    /// The one shard to write, counting from 1.
-    std::optional<std::size_t> shard;
+    /// The one shard to write, counting from 1; 0 for all.
+    std::size_t shard = 0;
     /// Where to write a report after each run; may be empty.
     std::string report;
 

@@ -54,7 +54,8 @@ BackgroundJob::Update BackgroundJob::attempt(const Work& work, const Context& co
     try {
         return work(context);
     } catch (const std::exception& error) {
-        return [this, message = std::string(error.what())] { Q_EMIT failed(QString::fromStdString(message)); };
+        return
+            [this, message = std::string(error.what())] { Q_EMIT failed(QString::fromStdString(message)); };
     }
 }
 

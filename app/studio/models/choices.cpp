@@ -1,6 +1,8 @@
 #include "app/studio/models/choices.hpp"
 
 #include "app/studio/models/text.hpp"
+#include "engine/plan/options.hpp"
+#include "engine/project/pins.hpp"
 
 namespace bitlathe::studio {
 
@@ -20,12 +22,31 @@ Choices device_choices(std::span<const DeviceStatus> devices) {
     return choices;
 }
 
-Choices tensor_type_choices(const Plan& plan, std::size_t tensor) {
+Choices effort_choices() {
+    return {{shown(name(Effort::exact)), "the same bytes as llama-quantize"},
+            {shown(name(Effort::best)), "a longer search, for less error at the same size"}};
+}
+
+Choices type_choices_for(const Plan& plan, std::span<const std::size_t> tensors) {
     Choices choices{{automatic_choice, "as the mix chooses"}};
-    for (const TypeChoice& choice : type_choices(plan, tensor)) {
-        const bool usable = choice.obstacle.empty();
-        const QString cost = bits_text(info(choice.type).bits_per_weight()) + " · " + size_text(choice.bytes);
-        choices.append({type_text(choice.type), usable ? cost : shown(choice.obstacle), usable});
+    for (const GroupChoice& choice : group_choices(plan, tensors)) {
+        QString detail = bits_text(info(choice.type).bits_per_weight()) + " · " + size_text(choice.bytes);
+        if (choice.accepted == 0) {
+            detail = shown(choice.obstacle);
+        } else if (choice.accepted < tensors.size()) {
+            detail += QString(" · only %1 of %2").arg(choice.accepted).arg(tensors.size());
+        }
+        choices.append({type_text(choice.type), detail, choice.accepted > 0});
+    }
+    return choices;
+}
+
+Choices any_type_choices() {
+    Choices choices{{automatic_choice, "as the mix chooses"}};
+    for (const TypeInfo& type : all_types) {
+        if (type.has_kernels) {
+            choices.append({type_text(type.type), bits_text(type.bits_per_weight())});
+        }
     }
     return choices;
 }

@@ -4,7 +4,6 @@
 #include "engine/plan/plan.hpp"
 
 #include <QList>
-#include <QMetaType>
 #include <QString>
 
 #include <span>
@@ -26,8 +25,9 @@ inline constexpr const char* automatic_choice = "auto";
 
 [[nodiscard]] Choices mix_choices();
 [[nodiscard]] Choices device_choices(std::span<const DeviceStatus> devices);
-[[nodiscard]] Choices tensor_type_choices(const Plan& plan, std::size_t tensor);
+[[nodiscard]] Choices effort_choices();
+/// With the size that these tensors would have together. A type is enabled if any of them can take it.
+[[nodiscard]] Choices type_choices_for(const Plan& plan, std::span<const std::size_t> tensors);
+[[nodiscard]] Choices any_type_choices();
 
 } // namespace bitlathe::studio
-
-Q_DECLARE_METATYPE(bitlathe::studio::Choice)

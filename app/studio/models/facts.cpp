@@ -1,6 +1,7 @@
 #include "app/studio/models/facts.hpp"
 
 #include "app/studio/models/text.hpp"
+#include "engine/imatrix/coverage.hpp"
 #include "engine/text.hpp"
 
 #include <QLocale>
@@ -24,8 +25,9 @@ void add_comparison(Facts& facts, const TensorReport& figures, const Reference& 
     if (reference.kind == Reference::Kind::none) {
         return;
     }
-    if (!figures.reference_type) {
-        facts.lines.push_back({"Reference", "not compared"});
+    if (!figures.reference_type || !figures.reference_problem.empty()) {
+        const std::string& problem = figures.reference_problem;
+        facts.lines.push_back({"Reference", problem.empty() ? "not compared" : shown(problem)});
         return;
     }
     add_error(facts, "Reference MSE", figures.reference_mse);
@@ -50,8 +52,10 @@ void add_worst_tensors(Facts& facts, const Report& report) {
             lossy.push_back(&tensor);
         }
     }
-    std::ranges::stable_sort(lossy, std::greater{}, &TensorReport::relative_error);
-    for (std::size_t rank = 0; rank < std::min(most, lossy.size()); ++rank) {
+    const std::size_t listed = std::min(most, lossy.size());
+    std::ranges::partial_sort(lossy, lossy.begin() + static_cast<std::ptrdiff_t>(listed), std::greater{},
+                              &TensorReport::relative_error);
+    for (std::size_t rank = 0; rank < listed; ++rank) {
         facts.lines.push_back({rank == 0 ? "Most error" : "", shown(lossy[rank]->name)});
     }
 }
@@ -70,6 +74,8 @@ QString reference_text(const Reference& reference) {
     switch (reference.kind) {
     case Reference::Kind::file:
         return file_name(reference.name());
+    case Reference::Kind::library:
+        return QString("ggml %1 (sampled)").arg(shown(reference.version)).simplified();
     case Reference::Kind::builtin:
         return "self-check (sampled)";
     case Reference::Kind::none:
@@ -78,11 +84,17 @@ QString reference_text(const Reference& reference) {
     return "none";
 }
 
+QString coverage_text(const Plan& plan, std::size_t tensor) {
+    return plan.inputs.imatrix ? shown(coverage(*plan.inputs.imatrix, *plan.tensors[tensor].source).summary())
+                               : "no imatrix";
+}
+
 QString plan_summary(const Plan& plan) {
     QStringList parts{QString("%1 (%2 bytes)").arg(size_text(plan.bytes()), grouped(plan.bytes())),
                       bits_text(plan.bits_per_weight())};
     for (const auto& [count, noun] :
-         {std::pair{plan.recipe.pins.size(), "pin"}, std::pair{plan.count(Severity::warning), "warning"},
+         {std::pair{plan.recipe.pins.size(), "pin"}, std::pair{plan.recipe.rules.size(), "rule"},
+          std::pair{plan.count(Severity::warning), "warning"},
           std::pair{plan.count(Severity::error), "error"}}) {
         if (count > 0) {
             parts.append(shown(counted(count, noun)));
@@ -127,13 +139,19 @@ Facts tensor_facts(const Workspace& workspace, const Runner& runner, std::size_t
         {"Type", type},
         {"Why", shown(planned.why)},
         {"Size", size_text(planned.bytes()) + " · " + bits_text(info(planned.type).bits_per_weight())},
-        {"Importance", planned.importance ? "from the imatrix" : "none"},
+        {"Importance", planned.importance ? coverage_text(workspace.plan(), tensor) : "none"},
     };
 
+    if (const TensorReport* before = runner.previous(tensor); before != nullptr && before->mse) {
+        facts.lines.push_back({"Before", type_text(before->type) + " · MSE " + error_text(*before->mse)});
+    }
     const TensorReport* figures = runner.measured(tensor);
     if (figures == nullptr) {
         facts.lines.push_back({"Error", "not measured yet"});
         return facts;
+    }
+    if (runner.shows_opened_file()) {
+        facts.lines.push_back({"In the file", type_text(figures->type) + " · " + size_text(figures->bytes)});
     }
     if (!figures->is_complete()) {
         const double share =
@@ -143,7 +161,16 @@ Facts tensor_facts(const Workspace& workspace, const Runner& runner, std::size_t
     add_error(facts, "MSE", figures->mse);
     add_error(facts, "Weighted MSE", figures->weighted_mse);
     add_error(facts, "Relative error", figures->relative_error);
-    add_comparison(facts, *figures, workspace.inputs().reference);
+    add_error(facts, "Largest error", figures->max_abs_error);
+    if (figures->psnr_db) {
+        facts.lines.push_back({"PSNR", QString::number(*figures->psnr_db, 'f', 1) + " dB"});
+    }
+    add_comparison(facts, *figures, runner.results()->plan.inputs.reference);
+    for (const Failure& failure : runner.results()->report.failures) {
+        if (failure.tensor == figures->name) {
+            facts.lines.push_back({"Fails", shown(failure.message)});
+        }
+    }
     return facts;
 }
 

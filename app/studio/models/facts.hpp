@@ -25,6 +25,9 @@ struct Facts {
 /// Names the reference, and says whether it is only a sample.
 [[nodiscard]] QString reference_text(const Reference& reference);
 
+/// What the imatrix has for a tensor of the plan.
+[[nodiscard]] QString coverage_text(const Plan& plan, std::size_t tensor);
+
 /// Such as `4.58 GiB (4,920,734,176 bytes) · 4.89 bpw · 2 warnings`.
 [[nodiscard]] QString plan_summary(const Plan& plan);
 

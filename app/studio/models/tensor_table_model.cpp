@@ -1,53 +1,217 @@
 #include "app/studio/models/tensor_table_model.hpp"
 
-#include "app/studio/models/choices.hpp"
+#include "app/studio/models/facts.hpp"
 #include "app/studio/models/text.hpp"
+#include "engine/imatrix/coverage.hpp"
+#include "engine/plan/names.hpp"
+#include "engine/text.hpp"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
+#include <map>
+#include <set>
 
 namespace bitlathe::studio {
 namespace {
+
+using Table = TensorTableModel;
 
 struct Heading {
     const char* title;
     const char* explanation;
 };
 
-constexpr std::array<Heading, TensorTableModel::column_count> headings{{
+constexpr std::array<Heading, Table::column_count> headings{{
     {"Tensor", "Sorts in the order of the output file"},
     {"Shape", "Row length, rows, then experts"},
-    {"Source", "The type in the model"},
-    {"Type", "The type in the output. Click a tensor's type to pin another"},
+    {"From", "The type in the model"},
+    {"Type", "The type in the output. Click it to choose another"},
+    {"In file", "The type in the file that is open beside the model"},
     {"Why", "What gave the tensor its type"},
     {"Size", "In the output"},
-    {"MSE", "Mean squared error: Σ(y−x)² / n"},
-    {"Relative error", "Σ(y−x)² / Σx², for comparing tensors of different scale"},
-    {"Agreement", "The share of blocks whose bytes equal the reference's"},
+    {"Bits", "Bits per weight in the output"},
+    {"Imatrix", "How much of the tensor the importance matrix has seen"},
+    {"MSE", "Mean squared error: Σ(y−x)² / n. A group shows its worst tensor's"},
+    {"Error", "Relative error: Σ(y−x)² / Σx². A group shows its worst tensor's"},
+    {"Agree", "The share of blocks whose bytes equal the reference's. A group shows its worst tensor's"},
 }};
 
 QVariant alignment_of(int column) {
-    const Qt::Alignment side = column >= TensorTableModel::size ? Qt::AlignRight : Qt::AlignLeft;
+    const Qt::Alignment side = column >= Table::size ? Qt::AlignRight : Qt::AlignLeft;
     return (side | Qt::AlignVCenter).toInt();
 }
 
+std::string group_title(std::string_view name, Table::Grouping grouping) {
+    const std::optional<std::int64_t> layer = layer_of(name);
+    if (grouping == Table::Grouping::layer) {
+        return layer ? "Layer " + std::to_string(*layer) : "Outside the layers";
+    }
+    if (layer) {
+        constexpr std::string_view prefix = "blk.";
+        name.remove_prefix(name.find('.', prefix.size()) + 1);
+    }
+    constexpr std::string_view suffix = ".weight";
+    return std::string{name.ends_with(suffix) ? name.substr(0, name.size() - suffix.size()) : name};
+}
+
+/// The share of the columns that have an importance; nothing where none is expected.
+std::optional<double> share_covered(const Plan& plan, const PlannedTensor& tensor) {
+    using State = TensorCoverage::State;
+    if (!plan.inputs.imatrix) {
+        return std::nullopt;
+    }
+    const TensorCoverage seen = coverage(*plan.inputs.imatrix, *tensor.source);
+    if (seen.state == State::not_expected) {
+        return std::nullopt;
+    }
+    if (tensor.importance == nullptr || (seen.state != State::complete && seen.state != State::partial)) {
+        return 0;
+    }
+    return static_cast<double>(seen.columns - seen.zero_columns) /
+           static_cast<double>(tensor.shape.row_length() * seen.experts);
+}
+
+QString number_text(Table::Column column, std::optional<double> value) {
+    if (!value) {
+        return {};
+    }
+    switch (column) {
+    case Table::size:
+        return size_text(static_cast<std::uint64_t>(*value));
+    case Table::bits:
+        return QString::number(*value, 'f', 2);
+    case Table::imatrix:
+        return *value == 0 ? "none" : percent_text(*value);
+    case Table::mse:
+    case Table::relative_error:
+        return error_text(*value);
+    case Table::agreement:
+        return percent_text(*value);
+    default:
+        return {};
+    }
+}
+
+/// Orders by a key that may be absent, and then by place in the file. NaN counts as the largest.
+struct SortKey {
+    bool is_absent;
+    double value;
+    std::size_t tensor;
+
+    SortKey(std::optional<double> number, Qt::SortOrder order, std::size_t index)
+        : is_absent(!number), value(number.value_or(0)), tensor(index) {
+        value = (std::isnan(value) ? HUGE_VAL : value) * (order == Qt::AscendingOrder ? 1 : -1);
+    }
+
+    bool operator<(const SortKey& other) const {
+        if (is_absent != other.is_absent) {
+            return other.is_absent;
+        }
+        return value != other.value ? value < other.value : tensor < other.tensor;
+    }
+};
+
 } // namespace
 
-TensorTableModel::TensorTableModel(Workspace& workspace, const Runner& runner, QObject* parent)
-    : QAbstractTableModel(parent), workspace_(workspace), runner_(runner) {
+TensorTableModel::TensorTableModel(const Workspace& workspace, const Runner& runner, QObject* parent)
+    : QAbstractItemModel(parent), workspace_(workspace), runner_(runner) {
     connect(&workspace, &Workspace::model_about_to_change, this, [this] { beginResetModel(); });
-    connect(&workspace, &Workspace::model_changed, this, [this] { endResetModel(); });
-    connect(&workspace, &Workspace::plan_changed, this, &TensorTableModel::refresh);
-    connect(&runner, &Runner::progressed, this, &TensorTableModel::refresh);
-    refresh();
+    connect(&workspace, &Workspace::model_changed, this, [this] {
+        list_tensors();
+        endResetModel();
+    });
+    connect(&workspace, &Workspace::plan_changed, this, &TensorTableModel::follow_plan);
+    connect(&runner, &Runner::progressed, this, &TensorTableModel::follow_figures);
+    list_tensors();
+}
+
+void TensorTableModel::set_filter(const QString& words) {
+    words_ = words.toLower().split(' ', Qt::SkipEmptyParts);
+    rebuild();
+}
+
+void TensorTableModel::set_grouping(Grouping grouping) {
+    beginResetModel();
+    grouping_ = grouping;
+    list_tensors();
+    endResetModel();
+}
+
+void TensorTableModel::set_shows_untouched(bool shows) {
+    shows_untouched_ = shows;
+    rebuild();
+}
+
+void TensorTableModel::sort(int column, Qt::SortOrder order) {
+    sort_column_ = column >= 0 && column < column_count ? static_cast<Column>(column) : name;
+    sort_order_ = order;
+    reorder();
+}
+
+std::span<const std::size_t> TensorTableModel::tensors_at(const QModelIndex& index) const {
+    if (!index.isValid()) {
+        return {};
+    }
+    if (is_group(index)) {
+        return groups_[index.row()].tensors;
+    }
+    return std::span{groups_[index.internalId() - 1].tensors}.subspan(index.row(), 1);
+}
+
+QModelIndex TensorTableModel::index_of(std::size_t tensor, int column) const {
+    const Place place = tensor < places_.size() ? places_[tensor] : Place{};
+    return place.group < 0 ? QModelIndex()
+                           : createIndex(place.row, column, static_cast<quintptr>(place.group) + 1);
+}
+
+QItemSelection TensorTableModel::selection_of(std::span<const std::size_t> tensors) const {
+    std::vector<bool> is_wanted(places_.size());
+    for (const std::size_t tensor : tensors) {
+        is_wanted[tensor] = true;
+    }
+    const auto wanted = [&](std::size_t tensor) -> bool { return is_wanted[tensor]; };
+    QItemSelection selection;
+    for (int row = 0; row < std::ssize(groups_); ++row) {
+        const std::vector<std::size_t>& members = groups_[row].tensors;
+        for (auto first = std::ranges::find_if(members, wanted); first != members.end();) {
+            const auto end = std::find_if_not(first, members.end(), wanted);
+            selection.append({index_of(*first), index_of(*(end - 1), column_count - 1)});
+            first = std::find_if(end, members.end(), wanted);
+        }
+        if (grouping_ != Grouping::none && std::ranges::all_of(members, wanted)) {
+            selection.append({index(row, 0), index(row, column_count - 1)});
+        }
+    }
+    return selection;
+}
+
+// A tensor's index carries one more than its group's row, and a group's carries 0.
+QModelIndex TensorTableModel::index(int row, int column, const QModelIndex& parent) const {
+    if (row < 0 || row >= rowCount(parent) || column < 0 || column >= column_count) {
+        return {};
+    }
+    const int id = parent.isValid() ? parent.row() + 1 : static_cast<int>(grouping_ == Grouping::none);
+    return createIndex(row, column, static_cast<quintptr>(id));
+}
+
+QModelIndex TensorTableModel::parent(const QModelIndex& child) const {
+    if (!child.isValid() || is_group(child) || grouping_ == Grouping::none) {
+        return {};
+    }
+    return createIndex(static_cast<int>(child.internalId()) - 1, 0, quintptr{0});
 }
 
 int TensorTableModel::rowCount(const QModelIndex& parent) const {
-    return parent.isValid() ? 0 : static_cast<int>(workspace_.plan().tensors.size());
+    if (!parent.isValid()) {
+        return static_cast<int>(grouping_ == Grouping::none ? groups_.front().tensors.size()
+                                                            : groups_.size());
+    }
+    return is_group(parent) && parent.column() == 0 ? static_cast<int>(groups_[parent.row()].tensors.size())
+                                                    : 0;
 }
 
-int TensorTableModel::columnCount(const QModelIndex& parent) const {
-    return parent.isValid() ? 0 : column_count;
+int TensorTableModel::columnCount(const QModelIndex& /*parent*/) const {
+    return column_count;
 }
 
 QVariant TensorTableModel::headerData(int section, Qt::Orientation orientation, int role) const {
@@ -70,128 +234,342 @@ QVariant TensorTableModel::data(const QModelIndex& index, int role) const {
     if (!index.isValid()) {
         return {};
     }
-    const auto row = static_cast<std::size_t>(index.row());
     const auto column = static_cast<Column>(index.column());
+    const Group* group = is_group(index) ? &groups_[index.row()] : nullptr;
+    const std::size_t tensor = tensors_at(index).front();
+    const auto value = [&] { return group != nullptr ? group->numbers.at(column) : number(tensor, column); };
     switch (role) {
     case Qt::DisplayRole:
-        return text(row, column);
-    case Qt::EditRole:
-        return column == type && !workspace_.pinned_type(row) ? automatic_choice : text(row, column);
+        return group != nullptr ? group_text(*group, column) : text(tensor, column);
     case Qt::ToolTipRole:
-        return column == name || column == why ? plain_tooltip(text(row, column)) : QVariant();
+        return plain_tooltip(group != nullptr ? QString() : tooltip(tensor, column));
     case Qt::TextAlignmentRole:
         return alignment_of(column);
-    case sort_role: {
-        const std::optional<double> value = number(row, column);
-        return column == why ? text(row, column) : value ? *value : QVariant();
+    case sort_role:
+        return value() ? QVariant(value().value_or(0)) : QVariant();
+    case share_role: {
+        const double largest = (group != nullptr ? largest_of_groups_ : largest_).at(column);
+        return largest > 0 ? std::min(1.0, value().value_or(0) / largest) : QVariant();
     }
-    case share_role:
-        return share(row, column);
-    case choices_role:
-        return column == type ? QVariant::fromValue(tensor_type_choices(workspace_.plan(), row)) : QVariant();
     case emphasis_role:
-        return QVariant::fromValue(emphasis(row, column));
+        if (group != nullptr) {
+            return QVariant::fromValue(column == name ? Emphasis::strong : Emphasis::normal);
+        }
+        return QVariant::fromValue(emphasis(tensor, column));
+    case choosable_role:
+        return column == type && std::ranges::any_of(tensors_at(index), [this](std::size_t member) {
+                   return workspace_.plan().tensors[member].reason != Reason::not_eligible;
+               });
     default:
         return {};
     }
 }
 
-Qt::ItemFlags TensorTableModel::flags(const QModelIndex& index) const {
-    const bool editable = index.column() == type && !runner_.is_running() &&
-                          workspace_.plan().tensors[index.row()].reason != Reason::not_eligible;
-    return QAbstractTableModel::flags(index).setFlag(Qt::ItemIsEditable, editable);
+void TensorTableModel::rebuild() {
+    if (wanted_tensors() != is_listed_) {
+        set_grouping(grouping_);
+    }
 }
 
-bool TensorTableModel::setData(const QModelIndex& index, const QVariant& value, int role) {
-    if (role != Qt::EditRole || !flags(index).testFlag(Qt::ItemIsEditable)) {
-        return false;
+void TensorTableModel::list_tensors() {
+    const std::vector<PlannedTensor>& tensors = workspace_.plan().tensors;
+    is_listed_ = wanted_tensors();
+    findings_.resize(tensors.size());
+    groups_.assign(grouping_ == Grouping::none ? 1 : 0, {});
+    std::map<std::string, std::size_t> by_title;
+    for (std::size_t tensor = 0; tensor < tensors.size(); ++tensor) {
+        if (!is_listed_[tensor]) {
+            continue;
+        }
+        std::size_t group = 0;
+        if (grouping_ != Grouping::none) {
+            const auto [found, is_new] =
+                by_title.emplace(group_title(tensors[tensor].name, grouping_), groups_.size());
+            if (is_new) {
+                groups_.push_back({.title = shown(found->first)});
+            }
+            group = found->second;
+        }
+        groups_[group].tensors.push_back(tensor);
     }
-    const QString wanted = value.toString();
-    const auto allows = [&](const Choice& choice) { return choice.enabled && choice.name == wanted; };
-    if (std::ranges::none_of(tensor_type_choices(workspace_.plan(), index.row()), allows)) {
-        return false;
+    sum_up();
+    groups_ = sorted_groups();
+    note_places();
+}
+
+std::vector<bool> TensorTableModel::wanted_tensors() const {
+    std::vector<std::string> words;
+    for (const QString& word : words_) {
+        words.push_back(word.toStdString());
     }
-    workspace_.pin(index.row(), type_from_name(wanted.toStdString()));
-    return true;
+    std::vector<bool> wanted;
+    for (const PlannedTensor& tensor : workspace_.plan().tensors) {
+        const std::string text =
+            words.empty()
+                ? ""
+                : ascii_lower(tensor.name + ' ' + std::string{info(tensor.type).name} + ' ' + tensor.why);
+        wanted.push_back(
+            (shows_untouched_ || tensor.reason != Reason::not_eligible) &&
+            std::ranges::all_of(words, [&](const std::string& word) { return contains(text, word); }));
+    }
+    return wanted;
+}
+
+void TensorTableModel::follow_plan() {
+    std::ranges::fill(findings_, std::nullopt);
+    for (const Finding& finding : workspace_.plan().findings) {
+        for (const std::size_t tensor : finding.tensors) {
+            findings_[tensor] = findings_[tensor].value_or(finding.severity); // Errors come first.
+        }
+    }
+    rebuild();
+    follow_figures();
 }
 
 // Every row may change, because the bars are relative to the largest value.
-void TensorTableModel::refresh() {
-    largest_size_ = 0;
-    largest_error_ = 0;
-    for (std::size_t row = 0; row < workspace_.plan().tensors.size(); ++row) {
-        largest_size_ = std::max(largest_size_, number(row, size).value_or(0));
-        largest_error_ = std::max(largest_error_, number(row, relative_error).value_or(0));
+void TensorTableModel::follow_figures() {
+    sum_up();
+    if (sort_column_ > source) {
+        reorder();
     }
-    if (rowCount() > 0) {
-        Q_EMIT dataChanged(index(0, type), index(rowCount() - 1, column_count - 1));
+    const auto announce = [this](const QModelIndex& parent) {
+        if (const int rows = rowCount(parent); rows > 0) {
+            Q_EMIT dataChanged(index(0, 0, parent), index(rows - 1, column_count - 1, parent));
+        }
+    };
+    announce({});
+    for (int row = 0; grouping_ != Grouping::none && row < rowCount(); ++row) {
+        announce(index(row, 0));
     }
 }
 
-QString TensorTableModel::text(std::size_t row, Column column) const {
-    const PlannedTensor& tensor = workspace_.plan().tensors[row];
+void TensorTableModel::sum_up() {
+    const auto raise = [](double& largest, Number value) {
+        largest = value && std::isfinite(*value) ? std::max(largest, *value) : largest;
+    };
+    largest_ = {};
+    largest_of_groups_ = {};
+    for (Group& group : groups_) {
+        for (const std::size_t tensor : group.tensors) {
+            raise(largest_[size], number(tensor, size));
+            raise(largest_[relative_error], number(tensor, relative_error));
+        }
+        if (grouping_ == Grouping::none) {
+            continue;
+        }
+        double bytes = 0;
+        double weights = 0;
+        group.numbers = {};
+        for (const std::size_t tensor : group.tensors) {
+            bytes += number(tensor, size).value_or(0);
+            weights += number(tensor, shape).value_or(0);
+            for (const Column column : {imatrix, mse, relative_error, agreement}) {
+                const Number value = number(tensor, column);
+                Number& worst = group.numbers.at(column);
+                const bool higher_is_worse = column == mse || column == relative_error;
+                if (value && (!worst || (*value > *worst) == higher_is_worse)) {
+                    worst = value;
+                }
+            }
+        }
+        group.numbers[name] = static_cast<double>(std::ranges::min(group.tensors));
+        group.numbers[shape] = weights;
+        group.numbers[size] = bytes;
+        group.numbers[bits] = group.numbers[type] = weights > 0 ? 8 * bytes / weights : 0;
+        raise(largest_of_groups_[size], bytes);
+    }
+    largest_of_groups_[relative_error] = largest_[relative_error];
+}
+
+void TensorTableModel::reorder() {
+    std::vector<Group> sorted = sorted_groups();
+    if (std::ranges::equal(sorted, groups_, {}, &Group::tensors, &Group::tensors)) {
+        return;
+    }
+    Q_EMIT layoutAboutToBeChanged();
+    const QModelIndexList before = persistentIndexList();
+    std::vector<std::size_t> tensors;
+    for (const QModelIndex& index : before) {
+        tensors.push_back(tensors_at(index).front());
+    }
+    groups_ = std::move(sorted);
+    note_places();
+    QModelIndexList after;
+    for (const QModelIndex& old : before) {
+        const std::size_t tensor = tensors[after.size()];
+        after.append(is_group(old) ? index(places_[tensor].group, old.column())
+                                   : index_of(tensor, old.column()));
+    }
+    changePersistentIndexList(before, after);
+    Q_EMIT layoutChanged();
+}
+
+std::vector<TensorTableModel::Group> TensorTableModel::sorted_groups() const {
+    const std::vector<PlannedTensor>& tensors = workspace_.plan().tensors;
+    std::map<std::string_view, double> reason_ranks;
+    if (sort_column_ == why) {
+        for (const PlannedTensor& tensor : tensors) {
+            reason_ranks.try_emplace(tensor.why);
+        }
+        for (double rank = 0; auto& entry : reason_ranks) {
+            entry.second = rank++;
+        }
+    }
+
+    std::vector<Group> sorted = groups_;
+    for (Group& group : sorted) {
+        std::vector<SortKey> keys;
+        keys.reserve(group.tensors.size());
+        for (const std::size_t tensor : group.tensors) {
+            keys.emplace_back(sort_column_ == why ? reason_ranks[tensors[tensor].why]
+                                                  : number(tensor, sort_column_),
+                              sort_order_, tensor);
+        }
+        std::sort(keys.begin(), keys.end());
+        std::ranges::transform(keys, group.tensors.begin(), &SortKey::tensor);
+    }
+    const auto key = [this](const Group& group) {
+        return SortKey(group.numbers.at(sort_column_), sort_order_,
+                       static_cast<std::size_t>(group.numbers[name].value_or(0)));
+    };
+    std::sort(sorted.begin(), sorted.end(),
+              [&](const Group& one, const Group& other) { return key(one) < key(other); });
+    return sorted;
+}
+
+void TensorTableModel::note_places() {
+    places_.assign(workspace_.plan().tensors.size(), {});
+    for (int group = 0; group < std::ssize(groups_); ++group) {
+        for (int row = 0; const std::size_t tensor : groups_[group].tensors) {
+            places_[tensor] = {group, row++};
+        }
+    }
+}
+
+bool TensorTableModel::is_group(const QModelIndex& index) const {
+    return index.internalId() == 0 && grouping_ != Grouping::none;
+}
+
+TensorTableModel::Number TensorTableModel::number(std::size_t tensor, Column column) const {
+    const PlannedTensor& planned = workspace_.plan().tensors[tensor];
     switch (column) {
     case name:
-        return shown(tensor.name);
+        return static_cast<double>(tensor);
     case shape:
-        return shown(tensor.shape.label()).replace('x', " × ");
+        return static_cast<double>(planned.shape.weights());
     case source:
-        return type_text(tensor.source->type);
+        return info(planned.source->type).bits_per_weight();
     case type:
-        return type_text(tensor.type);
-    case why:
-        return shown(tensor.why);
+    case bits:
+        return info(planned.type).bits_per_weight();
     case size:
-        return size_text(tensor.bytes());
+        return static_cast<double>(planned.bytes());
+    case imatrix:
+        return share_covered(workspace_.plan(), planned);
     default:
         break;
     }
-    const std::optional<double> value = number(row, column);
-    if (!value) {
-        return {};
+    const TensorReport* figures = runner_.measured(tensor);
+    if (figures == nullptr) {
+        return std::nullopt;
     }
-    return column == agreement ? percent_text(*value) : error_text(*value);
-}
-
-std::optional<double> TensorTableModel::number(std::size_t row, Column column) const {
-    const PlannedTensor& tensor = workspace_.plan().tensors[row];
-    const TensorReport* figures = runner_.measured(row);
     switch (column) {
-    case name:
-        return static_cast<double>(row);
-    case shape:
-        return static_cast<double>(tensor.shape.weights());
-    case source:
-        return info(tensor.source->type).bits_per_weight();
-    case type:
-        return info(tensor.type).bits_per_weight();
-    case size:
-        return static_cast<double>(tensor.bytes());
+    case file_type:
+        return info(figures->type).bits_per_weight();
     case mse:
-        return figures ? figures->mse : std::nullopt;
+        return figures->mse;
     case relative_error:
-        return figures ? figures->relative_error : std::nullopt;
+        return figures->relative_error;
     case agreement:
-        return figures ? figures->block_agreement : std::nullopt;
+        return figures->block_agreement;
     default:
         return std::nullopt;
     }
 }
 
-QVariant TensorTableModel::share(std::size_t row, Column column) const {
-    const double largest = column == size ? largest_size_ : column == relative_error ? largest_error_ : 0;
-    return largest > 0 ? number(row, column).value_or(0) / largest : QVariant();
+QString TensorTableModel::text(std::size_t tensor, Column column) const {
+    const PlannedTensor& planned = workspace_.plan().tensors[tensor];
+    switch (column) {
+    case name:
+        return shown(planned.name);
+    case shape:
+        return shown(planned.shape.label()).replace('x', "×");
+    case source:
+        return type_text(planned.source->type);
+    case type:
+        return type_text(planned.type);
+    case file_type:
+        return runner_.measured(tensor) != nullptr ? type_text(runner_.measured(tensor)->type) : QString();
+    case why:
+        return shown(planned.why);
+    default:
+        return number_text(column, number(tensor, column));
+    }
 }
 
-TensorTableModel::Emphasis TensorTableModel::emphasis(std::size_t row, Column column) const {
-    if (column == type && workspace_.pinned_type(row)) {
-        return Emphasis::pinned;
+QString TensorTableModel::group_text(const Group& group, Column column) const {
+    if (column == name) {
+        return group.title;
     }
-    if (workspace_.plan().tensors[row].reason == Reason::not_eligible) {
+    if (column == shape) {
+        return shown(counted(group.tensors.size(), "tensor"));
+    }
+    if (column != source && column != type) {
+        return number_text(column, group.numbers.at(column));
+    }
+    std::set<Type> types;
+    for (const std::size_t tensor : group.tensors) {
+        const PlannedTensor& planned = workspace_.plan().tensors[tensor];
+        types.insert(column == source ? planned.source->type : planned.type);
+    }
+    return types.size() == 1 ? type_text(*types.begin()) : "mixed";
+}
+
+QString TensorTableModel::tooltip(std::size_t tensor, Column column) const {
+    if (column == imatrix) {
+        return coverage_text(workspace_.plan(), tensor);
+    }
+    if (column > imatrix) {
+        return tensor_facts(workspace_, runner_, tensor).to_text();
+    }
+    QStringList lines{text(tensor, column == name || column == shape ? column : why)};
+    for (const Finding& finding : workspace_.plan().findings) {
+        if (std::ranges::count(finding.tensors, tensor) > 0) {
+            lines.append(shown(finding.message));
+        }
+    }
+    return lines.join('\n');
+}
+
+TensorTableModel::Emphasis TensorTableModel::emphasis(std::size_t tensor, Column column) const {
+    const PlannedTensor& planned = workspace_.plan().tensors[tensor];
+    if (column == why && findings_[tensor]) {
+        return findings_[tensor] == Severity::error ? Emphasis::error : Emphasis::warning;
+    }
+    if (column == type && planned.reason == Reason::pin) {
+        return Emphasis::strong;
+    }
+    if (planned.reason == Reason::not_eligible) {
         return Emphasis::untouched;
     }
-    const TensorReport* figures = runner_.measured(row);
-    return column >= mse && figures && !figures->is_complete() ? Emphasis::partial : Emphasis::normal;
+    if (column == imatrix) {
+        return number(tensor, column).value_or(1) < 1 ? Emphasis::warning : Emphasis::normal;
+    }
+    const TensorReport* figures = runner_.measured(tensor);
+    if (figures == nullptr) {
+        return Emphasis::normal;
+    }
+    if (column == file_type && figures->type != planned.type) {
+        return Emphasis::strong;
+    }
+    if (column >= mse && !figures->is_complete()) {
+        return Emphasis::partial;
+    }
+    // Under --effort best, blocks are meant to differ.
+    const bool should_agree = column == agreement && runner_.results()->report.effort != Effort::best;
+    const double threshold = workspace_.settings().min_agreement.value_or(Gate{}.min_agreement);
+    return should_agree && figures->block_agreement.value_or(1) < threshold ? Emphasis::error
+                                                                            : Emphasis::normal;
 }
 
 } // namespace bitlathe::studio

@@ -20,6 +20,10 @@ QString plain_tooltip(const QString& text) {
     return text.isEmpty() ? text : "<p style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</p>";
 }
 
+QString menu_text(QString text) {
+    return text.replace('&', "&&");
+}
+
 QString type_text(Type type) {
     return shown(info(type).name);
 }

@@ -16,6 +16,9 @@ namespace bitlathe::studio {
 /// Qt reads a tooltip that looks like HTML as HTML. This makes it show the text as it is.
 [[nodiscard]] QString plain_tooltip(const QString& text);
 
+/// In a menu or on a button, an ampersand would become a shortcut. This makes it show.
+[[nodiscard]] QString menu_text(QString text);
+
 [[nodiscard]] QString type_text(Type type);
 [[nodiscard]] QString size_text(std::uint64_t bytes);
 [[nodiscard]] QString bits_text(double bits_per_weight);

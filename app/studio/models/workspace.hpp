@@ -2,7 +2,7 @@
 
 #include "app/studio/models/background_job.hpp"
 #include "engine/plan/plan.hpp"
-#include "engine/project/run_settings.hpp"
+#include "engine/project/project.hpp"
 
 #include <QObject>
 #include <QUndoStack>
@@ -17,39 +17,54 @@ namespace bitlathe::studio {
 /// The indices of the tensors that can be quantized.
 [[nodiscard]] std::vector<std::size_t> eligible_tensors(const Plan& plan);
 
-/// The open files, the user's choices, the plan that follows from them, and the selected tensor. Files load
-/// in the background, and one that fails to load changes nothing.
+/// What a file was opened as. A project counts as a model.
+enum class FileRole { model, imatrix, reference };
+
+/// The open files, the user's choices, the plan that follows from them, and the selection. Files load in the
+/// background, and one that fails to load changes nothing. Every change to an open model's project can be
+/// undone.
 class Workspace : public QObject {
     Q_OBJECT
 
 public:
     Workspace();
 
-    /// Replacing a model drops what belonged to it: pins, the imatrix, a reference file and the output's
-    /// name.
+    /// Replacing a model keeps the mix and the choices that suit any model, and drops the rest: the imatrix,
+    /// a reference file, pins, rules, pruning, overrides, the names of outputs and the history.
     void open_model(const QString& path);
     /// Generates a model and its imatrix in the directory, and opens both.
     void open_demo(const QString& directory);
+    /// `model` is where its model is now, if model_not_found was emitted.
+    void open_project(const QString& path, const QString& model = {});
+    /// Opens a project or a model, as the extension says.
+    void open_by_name(const QString& path);
     /// An empty path means none.
     void open_imatrix(const QString& path);
     /// Takes a path, `builtin`, or an empty string for none.
     void open_reference(const QString& name);
+    /// Replaces the rules and the pins with those of a recipe file.
+    void open_recipe(const QString& path);
+    /// Makes an installed llama.cpp's library, if there is one, the usual reference and the present one.
+    void find_usual_reference();
+    /// Throws Error.
+    void save_project(const QString& path);
 
     void set_mix(Mix mix);
-    void set_allow_requantize(bool allowed);
     /// With an empty path the output is named after the mix, beside the model.
     void set_output(const QString& path);
+    void set_settings(RunSettings settings);
     /// Without a type, the mix chooses again.
     void pin(std::size_t tensor, std::optional<Type> type);
     /// One step to undo. Tensors that cannot take the type are left alone; returns how many those are.
     std::size_t pin_all(std::span<const std::size_t> tensors, std::optional<Type> type);
+    /// Clears the rules too.
     void clear_pins();
     /// Replaces the recipe, as one step to undo that is labelled such as `Fit to 4.2 GiB`. Consecutive edits
-    /// with the same non-zero `gesture`, such as one drag of a slider, make a single step. A note
-    /// stands as the tensor's `why` for as long as its pin does.
-    void edit(const QString& label, Recipe recipe, int gesture = 0, PinNotes notes = {});
+    /// with the same non-zero `gesture`, such as one drag of a slider, make a single step.
+    void edit(const QString& label, Recipe recipe, int gesture = 0);
+    /// As edit(), for any part of the project but its model.
+    void change(const QString& label, Project project, int gesture = 0);
     [[nodiscard]] QUndoStack& history() { return history_; }
-    void set_settings(RunSettings settings);
     /// Plans again, since the disk may have changed.
     void refresh();
 
@@ -57,15 +72,21 @@ public:
     /// The first becomes the current tensor, unless another of them is named.
     void select_all(std::vector<std::size_t> tensors, std::optional<std::size_t> current = {});
 
-    [[nodiscard]] bool has_model() const { return inputs_.model != nullptr; }
+    [[nodiscard]] bool has_model() const { return project_.inputs.model != nullptr; }
     [[nodiscard]] bool is_loading() const;
-    [[nodiscard]] const Inputs& inputs() const { return inputs_; }
-    [[nodiscard]] const Recipe& recipe() const { return recipe_; }
+    [[nodiscard]] const Project& project() const { return project_; }
+    /// Empty until it has been saved or opened as one.
+    [[nodiscard]] const QString& project_path() const { return project_path_; }
+    /// Whether closing would lose changes to a saved project, or types that were set by hand.
+    [[nodiscard]] bool has_unsaved_work() const;
+    [[nodiscard]] const Inputs& inputs() const { return project_.inputs; }
+    [[nodiscard]] const Reference& usual_reference() const { return usual_reference_; }
+    [[nodiscard]] const Recipe& recipe() const { return project_.recipe; }
+    /// The device, the threads, the memory budget and the gate's thresholds.
+    [[nodiscard]] const RunSettings& settings() const { return project_.settings; }
     /// Has no tensors while there is no model.
     [[nodiscard]] const Plan& plan() const { return plan_; }
     [[nodiscard]] std::optional<Type> pinned_type(std::size_t tensor) const;
-    /// The device, the threads, the memory budget and the gate's thresholds.
-    [[nodiscard]] const RunSettings& settings() const { return settings_; }
     /// Every selected tensor, in the plan's order.
     [[nodiscard]] const std::vector<std::size_t>& selected() const { return selected_; }
     /// The current one among them: an index into the plan's tensors.
@@ -76,22 +97,31 @@ Q_SIGNALS:
     /// plan_changed follows.
     void model_about_to_change();
     void model_changed();
+    /// Follows any change to the project.
     void plan_changed();
     void settings_changed();
     void selection_changed();
     void loading_changed();
     void load_failed(const QString& message);
+    /// Follows load_failed, if that was a project's only fault.
+    void model_not_found(const QString& project_path);
+    /// Something to know about a file that did load, such as that it has moved.
+    void noticed(const QString& message);
+    /// A file was opened, or a project saved.
+    void file_used(FileRole role, const QString& path);
 
 private:
-    void load(BackgroundJob& job, BackgroundJob::Work work);
-    void adopt_model(std::shared_ptr<const Model> model);
-    [[nodiscard]] Plan make_plan() const;
+    class Step;
 
-    Inputs inputs_;
-    Recipe recipe_;
-    std::string chosen_output_;
+    void load(BackgroundJob& job, BackgroundJob::Work work);
+    [[nodiscard]] Project project_for(std::shared_ptr<const Model> model) const;
+    void adopt(Project project, const QString& path = {});
+    void apply(Project project);
+
+    Project project_;
+    QString project_path_;
+    Reference usual_reference_;
     Plan plan_;
-    RunSettings settings_;
     std::optional<std::size_t> selection_;
     std::vector<std::size_t> selected_;
     QUndoStack history_;
@@ -99,6 +129,7 @@ private:
     BackgroundJob model_job_;
     BackgroundJob imatrix_job_;
     BackgroundJob reference_job_;
+    BackgroundJob recipe_job_;
 };
 
 } // namespace bitlathe::studio

@@ -3,9 +3,12 @@
 #include "app/studio/models/text.hpp"
 
 #include <QAction>
+#include <QDropEvent>
 #include <QMenu>
+#include <QMimeData>
 #include <QStyleOptionButton>
 #include <QStylePainter>
+#include <QUrl>
 
 namespace bitlathe::studio {
 namespace {
@@ -17,8 +20,20 @@ void enable_with(QPushButton& button, QAction& action) {
 
 } // namespace
 
+QStringList local_files(const QMimeData& data) {
+    QStringList paths;
+    for (const QUrl& url : data.urls()) {
+        if (url.isLocalFile()) {
+            paths.append(url.toLocalFile());
+        }
+    }
+    return paths;
+}
+
 QPushButton* button_for(QAction& action) {
     auto* button = new QPushButton(action.icon(), action.text().remove('&'));
+    QObject::connect(&action, &QAction::changed, button,
+                     [button, &action] { button->setText(action.text().remove('&')); });
     button->setToolTip(action.shortcut().toString(QKeySequence::NativeText));
     enable_with(*button, action);
     QObject::connect(button, &QPushButton::clicked, &action, &QAction::trigger);
@@ -33,6 +48,16 @@ FileButton::FileButton(const QList<QAction*>& actions, QWidget* parent) : QPushB
         setMenu(new QMenu(this));
         menu()->addActions(actions);
     }
+}
+
+void FileButton::dragEnterEvent(QDragEnterEvent* event) {
+    event->setAccepted(local_files(*event->mimeData()).size() == 1);
+}
+
+void FileButton::dropEvent(QDropEvent* event) {
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+    Q_EMIT dropped(local_files(*event->mimeData()).value(0));
 }
 
 // The name is not the button's text, where an ampersand would become a shortcut.

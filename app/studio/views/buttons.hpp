@@ -2,7 +2,12 @@
 
 #include <QPushButton>
 
+class QMimeData;
+
 namespace bitlathe::studio {
+
+/// The files among what is being dragged.
+[[nodiscard]] QStringList local_files(const QMimeData& data);
 
 /// A push button that triggers an action, and is enabled when that is.
 [[nodiscard]] QPushButton* button_for(QAction& action);
@@ -19,7 +24,13 @@ public:
     [[nodiscard]] QSize sizeHint() const override;
     [[nodiscard]] QSize minimumSizeHint() const override { return sizeHint(); }
 
+Q_SIGNALS:
+    /// Only if it has been told to accept drops.
+    void dropped(const QString& path);
+
 protected:
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
 
 private:

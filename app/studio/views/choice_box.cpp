@@ -4,7 +4,6 @@
 #include "app/studio/theme.hpp"
 
 #include <QAbstractItemView>
-#include <QEvent>
 #include <QPainter>
 #include <QStandardItemModel>
 #include <QStyle>
@@ -68,7 +67,6 @@ ChoiceBox::ChoiceBox(QWidget* parent) : QComboBox(parent) {
     setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
     setMinimumContentsLength(8);
     view()->setVerticalScrollBarPolicy(Qt::ScrollBarAsNeeded);
-    view()->installEventFilter(this);
 }
 
 void ChoiceBox::set_choices(const Choices& choices) {
@@ -94,14 +92,6 @@ void ChoiceBox::showPopup() {
     const int scroll_bar = style()->pixelMetric(QStyle::PM_ScrollBarExtent);
     view()->setMinimumWidth(std::min(view()->sizeHintForColumn(0) + scroll_bar + padding, widest_popup));
     QComboBox::showPopup();
-}
-
-// Not hidePopup(), which Qt skips when the list closes itself.
-bool ChoiceBox::eventFilter(QObject* watched, QEvent* event) {
-    if (event->type() == QEvent::Hide) {
-        Q_EMIT popup_closed();
-    }
-    return QComboBox::eventFilter(watched, event);
 }
 
 } // namespace bitlathe::studio

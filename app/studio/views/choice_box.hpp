@@ -20,11 +20,6 @@ public:
     void set_current(const QString& name);
 
     void showPopup() override;
-    bool eventFilter(QObject* watched, QEvent* event) override;
-
-Q_SIGNALS:
-    /// Comes before textActivated, if something was chosen.
-    void popup_closed();
 };
 
 } // namespace bitlathe::studio

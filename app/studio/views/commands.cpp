@@ -1,133 +1,182 @@
 #include "app/studio/views/commands.hpp"
 
+#include "app/studio/models/recent_files.hpp"
 #include "app/studio/models/text.hpp"
 #include "app/studio/theme.hpp"
+#include "app/studio/views/confirm.hpp"
+#include "engine/project/command.hpp"
+#include "engine/project/pins.hpp"
+#include "engine/text.hpp"
 
-#include <QCoreApplication>
-#include <QFileDialog>
+#include <QApplication>
+#include <QClipboard>
+#include <QFileInfo>
+#include <QMenu>
 #include <QMessageBox>
-#include <QPushButton>
-#include <QStandardPaths>
+#include <QSettings>
 
 #include <algorithm>
 
 namespace bitlathe::studio {
 namespace {
 
-QString filter_for(const QString& patterns) {
-    return patterns + ";;All files (*)";
+using Stage = RunStatus::Stage;
+
+constexpr const char* reuse_key = "run/reuse_last";
+
+/// A field applies its text when it loses the focus, which a shortcut or a menu does not take from it.
+void apply_typed_text() {
+    if (QWidget* field = QApplication::focusWidget()) {
+        field->clearFocus();
+        field->setFocus();
+    }
+}
+
+/// The names of the files that a run would replace.
+QStringList files_at_stake(const Plan& plan) {
+    QStringList names;
+    const auto add = [&](const std::string& path) {
+        if (QFileInfo(QString::fromStdString(path)).isFile()) {
+            names.append(file_name(path));
+        }
+    };
+    std::ranges::for_each(plan.files_to_write(), add, &PlannedFile::path);
+    std::ranges::for_each(plan.destination.also_written, add);
+    return names;
 }
 
 } // namespace
 
 Commands::Commands(Workspace& workspace, Runner& runner, QWidget* window)
-    : workspace_(workspace), runner_(runner), window_(window) {
-    define_open(open_model, "&Open model…", "GGUF files (*.gguf)", &Workspace::open_model);
-    define_open(open_imatrix, "Load &imatrix…", "Importance matrices (*.gguf *.dat *.imatrix)",
-                &Workspace::open_imatrix);
-    define_open(open_reference, "Compare with a GGUF &file…", "GGUF files (*.gguf)",
-                &Workspace::open_reference);
-    define(open_demo, "Open the &demo model", [this] {
-        workspace_.open_demo(QStandardPaths::writableLocation(QStandardPaths::CacheLocation) + "/demo");
-    });
-    define(no_imatrix, "Use no imatri&x", [this] { workspace_.open_imatrix({}); });
-    define(self_check, "Self-&check a sample against the scalar backend",
-           [this] { workspace_.open_reference("builtin"); });
-    define(no_reference, "Use &no reference", [this] { workspace_.open_reference({}); });
-    define(choose_output, "Choose ou&tput…", [this] { ask_for_output(); });
-    define(save_report, "&Save report…", [this] { ask_for_report(); });
-    define(clear_pins, "Clear &pinned types", [this] { workspace_.clear_pins(); });
-    define(allow_requantize, "Allow re&quantizing",
-           [this] { workspace_.set_allow_requantize(allow_requantize.isChecked()); });
-    define(run, "&Run", [this] { start_run(); });
-    define(cancel, "&Cancel", [this] { runner_.cancel(); });
+    : documents(workspace, runner, window), workspace_(workspace), runner_(runner), window_(window) {
+    define_files();
+    define_plan();
+    define_run();
     define(about, "&About Bitlathe", [this] { show_about(); });
 
-    allow_requantize.setCheckable(true);
-    open_model.setShortcut(QKeySequence::Open);
-    open_imatrix.setShortcut(Qt::CTRL | Qt::Key_I);
-    save_report.setShortcut(QKeySequence::Save);
-    run.setShortcut(Qt::CTRL | Qt::Key_R);
-    cancel.setShortcut(Qt::CTRL | Qt::Key_Period);
-    const Theme theme = theme_for(window->palette());
-    run.setIcon(load_icon("run", theme.ours));
-    cancel.setIcon(load_icon("stop", theme.error));
-
+    connect(&documents, &Documents::noticed, this, &Commands::noticed);
+    connect(&documents, &Documents::done, this, &Commands::done);
     connect(&workspace, &Workspace::plan_changed, this, &Commands::refresh);
     connect(&workspace, &Workspace::loading_changed, this, &Commands::refresh);
     connect(&runner, &Runner::stage_changed, this, &Commands::refresh);
     refresh();
 }
 
-void Commands::confirm(const QString& question, const QString& consequence, const QString& verb,
-                       const std::function<void()>& proceed) {
-    auto* box = new QMessageBox(window_);
-    box->setAttribute(Qt::WA_DeleteOnClose);
-    box->setIcon(QMessageBox::Warning);
-    box->setTextFormat(Qt::PlainText);
-    box->setText(question + "\n\n" + consequence);
-    connect(box->addButton(verb, QMessageBox::AcceptRole), &QPushButton::clicked, this, proceed);
-    box->setDefaultButton(box->addButton("Go back", QMessageBox::RejectRole));
-    box->open();
-}
-
-void Commands::define(QAction& action, const QString& text, const std::function<void()>& perform) {
-    action.setText(text);
-    connect(&action, &QAction::triggered, this, perform);
-}
-
-void Commands::define_open(QAction& action, const QString& text, const QString& patterns,
-                           void (Workspace::*open)(const QString&)) {
-    define(action, text, [this, &action, patterns, open] {
-        const QString folder = QFileInfo(QString::fromStdString(workspace_.plan().destination.path)).path();
-        const QString path =
-            QFileDialog::getOpenFileName(window_, action.iconText(), folder, filter_for(patterns));
-        if (!path.isEmpty()) {
-            (workspace_.*open)(path);
+void Commands::add_recent_files(QMenu& menu, FileRole role) {
+    auto* entries = new QObject(&menu);
+    connect(&menu, &QMenu::aboutToShow, this, [this, &menu, role, entries] {
+        qDeleteAll(entries->findChildren<QAction*>());
+        auto* separator = new QAction(entries);
+        separator->setSeparator(true);
+        menu.addAction(separator);
+        for (const QString& path : recent_files(role)) {
+            constexpr int widest = 480;
+            const QString text =
+                menu.fontMetrics().elidedText(shown(path.toStdString()), Qt::ElideLeft, widest);
+            auto* entry = new QAction(menu_text(text), entries);
+            entry->setEnabled(role == FileRole::model || workspace_.has_model());
+            connect(entry, &QAction::triggered, this, [this, role, path] { documents.open_as(role, path); });
+            menu.addAction(entry);
         }
     });
 }
 
+void Commands::define(QAction& action, const QString& text, const std::function<void()>& perform,
+                      const QKeySequence& shortcut) {
+    action.setText(text);
+    action.setShortcut(shortcut);
+    connect(&action, &QAction::triggered, this, [perform] {
+        apply_typed_text();
+        perform();
+    });
+}
+
+void Commands::define_files() {
+    define(
+        open_model, "&Open a model or project…", [this] { documents.choose_input(FileRole::model); },
+        QKeySequence::Open);
+    define(open_demo, "Open the &demo model", [this] { documents.open_demo(); });
+    define(save_project, "&Save project", [this] { documents.save_project(); }, QKeySequence::Save);
+    define(
+        save_project_as, "Save project &as…", [this] { documents.save_project_as(); },
+        Qt::CTRL | Qt::SHIFT | Qt::Key_S);
+    define(import_recipe, "I&mport recipe…", [this] { documents.import_recipe(); });
+    define(export_recipe, "Export r&ecipe…", [this] { documents.export_recipe(); });
+    define(export_report, "Export re&port…", [this] { documents.export_report(); }, Qt::CTRL | Qt::Key_E);
+    define(
+        inspect_file, "&Inspect a quantized file…", [this] { documents.choose_file_to_inspect(); },
+        Qt::CTRL | Qt::SHIFT | Qt::Key_O);
+    define(adopt_file_types, "Use its types", [this] { pin_like_opened_file(); });
+    define(close_file, "Close the file", [this] { runner_.close_file(); }, QKeySequence::Close);
+}
+
+void Commands::define_plan() {
+    const auto copy = [this] {
+        QApplication::clipboard()->setText(QString::fromStdString(command_line(workspace_.project())));
+        Q_EMIT done("Copied a bitlathe quantize line that makes the same file.");
+    };
+    define(copy_command, "Copy as &command", copy, Qt::CTRL | Qt::SHIFT | Qt::Key_C);
+    define(
+        open_imatrix, "&Load an imatrix…", [this] { documents.choose_input(FileRole::imatrix); },
+        Qt::CTRL | Qt::Key_I);
+    define(no_imatrix, "Use &no imatrix", [this] { workspace_.open_imatrix({}); });
+    make_imatrix.setText("&Make one from text…");
+    define(open_reference, "Compare with a &file or library…",
+           [this] { documents.choose_input(FileRole::reference); });
+    define(installed_reference, "Compare a sample with the &installed llama.cpp", [this] {
+        workspace_.open_reference(QString::fromStdString(workspace_.usual_reference().name()));
+    });
+    define(self_check, "Self-&check a sample against the scalar backend",
+           [this] { workspace_.open_reference("builtin"); });
+    define(no_reference, "Use &no reference", [this] { workspace_.open_reference({}); });
+    define(choose_output, "Choose the &output…", [this] { documents.choose_output(); });
+    define(clear_pins, "Clear &pins and rules", [this] { workspace_.clear_pins(); });
+}
+
+void Commands::define_run() {
+    define(run, "&Run", [this] { start_run(); }, Qt::CTRL | Qt::Key_R);
+    define(
+        pause, "&Pause", [this] { runner_.set_paused(runner_.status().stage != Stage::paused); },
+        Qt::CTRL | Qt::Key_P);
+    define(cancel, "&Cancel", [this] { runner_.cancel(); }, Qt::CTRL | Qt::Key_Period);
+    define(reuse_last_run, "After an edit, re&use the unchanged tensors", [this] {
+        runner_.set_reuses_last_run(reuse_last_run.isChecked());
+        QSettings().setValue(reuse_key, reuse_last_run.isChecked());
+    });
+    reuse_last_run.setCheckable(true);
+    reuse_last_run.setChecked(QSettings().value(reuse_key, true).toBool());
+    runner_.set_reuses_last_run(reuse_last_run.isChecked());
+
+    const Theme theme = theme_for(window_->palette());
+    // Halfway between the two themes' blues, so that it suits whichever is chosen later.
+    const QColor blue(0x2B93CE);
+    run.setIcon(load_icon("run", blue));
+    pause.setIcon(load_icon("pause", blue));
+    cancel.setIcon(load_icon("stop", theme.error));
+}
+
 void Commands::refresh() {
-    const bool idle = !runner_.is_running();
-    const bool editable = idle && workspace_.has_model();
-    open_model.setEnabled(idle);
-    open_demo.setEnabled(idle && !workspace_.is_loading());
+    const bool has_model = workspace_.has_model();
+    const Stage stage = runner_.status().stage;
+    const Results* results = runner_.results();
     for (QAction* action :
-         {&open_imatrix, &open_reference, &self_check, &no_reference, &choose_output, &allow_requantize}) {
-        action->setEnabled(editable);
+         {&save_project, &save_project_as, &import_recipe, &export_recipe, &copy_command, &open_imatrix,
+          &make_imatrix, &open_reference, &self_check, &no_reference, &choose_output}) {
+        action->setEnabled(has_model);
     }
-    no_imatrix.setEnabled(editable && workspace_.inputs().imatrix != nullptr);
-    clear_pins.setEnabled(editable && !workspace_.recipe().pins.empty());
-    save_report.setEnabled(runner_.report() != nullptr);
+    open_demo.setEnabled(!workspace_.is_loading());
+    no_imatrix.setEnabled(workspace_.inputs().imatrix != nullptr);
+    installed_reference.setEnabled(has_model &&
+                                   workspace_.usual_reference().kind == Reference::Kind::library);
+    clear_pins.setEnabled(!workspace_.recipe().pins.empty() || !workspace_.recipe().rules.empty());
+    export_report.setEnabled(results != nullptr && results->is_complete);
+    inspect_file.setEnabled(has_model && (!runner_.is_running() || runner_.status().only_measures));
+    adopt_file_types.setEnabled(runner_.shows_opened_file() && results->is_complete);
+    close_file.setEnabled(runner_.shows_opened_file());
     run.setEnabled(runner_.can_start());
-    cancel.setEnabled(runner_.status().stage == RunStatus::Stage::running);
-}
-
-void Commands::ask_for_output() {
-    // Nothing is replaced until the run, which asks then.
-    const QString path = QFileDialog::getSaveFileName(
-        window_, choose_output.iconText(), QString::fromStdString(workspace_.plan().destination.path),
-        filter_for("GGUF files (*.gguf)"), nullptr, QFileDialog::DontConfirmOverwrite);
-    if (!path.isEmpty()) {
-        workspace_.set_output(path);
-    }
-}
-
-void Commands::ask_for_report() {
-    const Report report = *runner_.report();
-    const QFileInfo output(QString::fromStdString(report.outputs.front()));
-    const QString path = QFileDialog::getSaveFileName(
-        window_, save_report.iconText(), output.dir().filePath(output.completeBaseName() + ".json"),
-        "Reports (*.json)");
-    if (path.isEmpty()) {
-        return;
-    }
-    try {
-        bitlathe::save_report(report, path.toStdString());
-    } catch (const Error& error) {
-        Q_EMIT failed(shown(error.what()));
-    }
+    pause.setEnabled(stage == Stage::running || stage == Stage::paused);
+    pause.setText(stage == Stage::paused ? "Resu&me" : "&Pause");
+    cancel.setEnabled(pause.isEnabled());
 }
 
 void Commands::start_run() {
@@ -135,16 +184,25 @@ void Commands::start_run() {
     if (!runner_.can_start()) {
         return;
     }
-    const std::vector<PlannedFile>& files = workspace_.plan().files;
-    const auto existing = std::ranges::find_if(
-        files, [](const PlannedFile& file) { return QFileInfo::exists(QString::fromStdString(file.path)); });
-    if (existing == files.end()) {
+    const QStringList names = files_at_stake(workspace_.plan());
+    if (names.isEmpty()) {
         runner_.start();
         return;
     }
-    confirm(QString("Replace %1?").arg(file_name(existing->path)),
-            "The existing file stays as it is until the new one is complete.", "Replace",
+    const QString others = names.size() == 1 ? "" : " and " + shown(counted(names.size() - 1, "more file"));
+    confirm(window_, QString("Replace %1%2?").arg(names.front(), others),
+            "An existing file stays as it is until the new one is complete.", "Replace",
             [this] { runner_.start(); });
+}
+
+void Commands::pin_like_opened_file() {
+    const Results& results = *runner_.results();
+    Pinning pinning = pin_like(workspace_.plan(), *results.file);
+    workspace_.edit("Use the types of " + results.label, std::move(pinning.recipe));
+    if (pinning.refused > 0) {
+        Q_EMIT noticed(shown(counted(pinning.refused, "tensor")) +
+                       " cannot take the file's type. The type menu says why.");
+    }
 }
 
 void Commands::show_about() {

@@ -5,7 +5,8 @@
 
 namespace bitlathe::studio {
 
-void ask(QWidget* parent, const QString& question, const QString& detail, const std::vector<Answer>& answers) {
+void ask(QWidget* parent, const QString& question, const QString& detail,
+         const std::vector<Answer>& answers) {
     auto* box = new QMessageBox(parent);
     box->setAttribute(Qt::WA_DeleteOnClose);
     box->setIcon(QMessageBox::Question);

@@ -58,12 +58,11 @@ DetailsPanel::DetailsPanel(const Workspace& workspace, const Runner& runner, QWi
       model_view_(new FactsView),
       tensor_view_(new FactsView) {
     auto* content = new QWidget;
-    auto* layout = new QVBoxLayout(content);
+    auto* layout = new QHBoxLayout(content);
     layout->setContentsMargins(12, 10, 12, 10);
     layout->setSpacing(14);
-    layout->addWidget(model_view_);
-    layout->addWidget(tensor_view_);
-    layout->addStretch();
+    layout->addWidget(tensor_view_, 1, Qt::AlignTop);
+    layout->addWidget(model_view_, 1, Qt::AlignTop);
 
     setAccessibleName("Details");
     setWidget(content);
@@ -76,8 +75,13 @@ DetailsPanel::DetailsPanel(const Workspace& workspace, const Runner& runner, QWi
     connect(&runner, &Runner::progressed, this, &DetailsPanel::refresh);
 }
 
+void DetailsPanel::showEvent(QShowEvent* event) {
+    QScrollArea::showEvent(event);
+    refresh();
+}
+
 void DetailsPanel::refresh() {
-    if (!workspace_.has_model()) {
+    if (!workspace_.has_model() || !isVisible()) {
         return;
     }
     const std::optional<std::size_t> selection = workspace_.selection();

@@ -15,6 +15,9 @@ class DetailsPanel : public QScrollArea {
 public:
     DetailsPanel(const Workspace& workspace, const Runner& runner, QWidget* parent = nullptr);
 
+protected:
+    void showEvent(QShowEvent* event) override;
+
 private:
     void refresh();
 

@@ -4,9 +4,11 @@
 #include "app/studio/views/plain_label.hpp"
 
 #include <QBoxLayout>
+#include <QEvent>
 #include <QToolButton>
 
 #include <algorithm>
+#include <array>
 
 namespace bitlathe::studio {
 
@@ -36,6 +38,13 @@ void MessageList::set_standing(const QList<Message>& messages) {
     }
 }
 
+void MessageList::changeEvent(QEvent* event) {
+    QScrollArea::changeEvent(event);
+    if (event->type() == QEvent::PaletteChange) {
+        QMetaObject::invokeMethod(this, &MessageList::rebuild, Qt::QueuedConnection);
+    }
+}
+
 void MessageList::resizeEvent(QResizeEvent* event) {
     QScrollArea::resizeEvent(event);
     fit_height();
@@ -49,8 +58,19 @@ void MessageList::rebuild() {
     for (const Message& message : events_) {
         layout->addWidget(make_row(message, true));
     }
-    for (const Message& message : standing_) {
+    constexpr qsizetype most_shown = 20;
+    for (const Message& message : standing_.mid(0, most_shown)) {
         layout->addWidget(make_row(message, false));
+    }
+    if (standing_.size() > most_shown) {
+        const QString rest = QString("%1 more are not shown.").arg(standing_.size() - most_shown);
+        layout->addWidget(make_row({Message::Kind::note, rest}, false));
+    }
+    // One of the old rows' buttons may be what led here.
+    if (QWidget* old = takeWidget()) {
+        old->setParent(this);
+        old->hide();
+        old->deleteLater();
     }
     setWidget(rows);
     setVisible(layout->count() > 0);
@@ -59,14 +79,16 @@ void MessageList::rebuild() {
 
 void MessageList::fit_height() {
     if (widget() != nullptr) {
-        const int tallest = 6 * fontMetrics().height();
+        const int tallest = 5 * fontMetrics().height();
         setFixedHeight(std::clamp(widget()->heightForWidth(viewport()->width()), 0, tallest));
     }
 }
 
 QWidget* MessageList::make_row(const Message& message, bool dismissible) {
     const Theme theme = theme_for(palette());
-    const QColor accent = message.is_error ? theme.error : theme.warning;
+    const auto kind = static_cast<std::size_t>(message.kind);
+    const QColor accent = std::array{theme.error, theme.warning, theme.ours}.at(kind);
+    const QString kind_name = std::array{"error", "warning", "note"}.at(kind);
 
     auto* row = new QWidget;
     QPalette tinted = palette();
@@ -75,28 +97,40 @@ QWidget* MessageList::make_row(const Message& message, bool dismissible) {
     row->setAutoFillBackground(true);
 
     auto* icon = new QLabel;
-    icon->setPixmap(load_icon(message.is_error ? "error" : "warning", accent).pixmap(16));
-    icon->setAccessibleName(message.is_error ? "Error" : "Warning");
+    icon->setPixmap(load_icon(kind_name, accent).pixmap(16));
+    icon->setAccessibleName(kind_name);
     auto* text = new PlainLabel(message.text);
     text->setWordWrap(true);
+    text->setMargin(3);
     text->setTextInteractionFlags(Qt::TextSelectableByMouse);
 
     auto* layout = new QHBoxLayout(row);
-    layout->setContentsMargins(10, 4, 6, 4);
+    layout->setContentsMargins(10, 1, 6, 1);
     layout->addWidget(icon);
     layout->addWidget(text, 1);
+    const auto add_button = [layout] {
+        auto* button = new QToolButton;
+        button->setAutoRaise(true);
+        layout->addWidget(button);
+        return button;
+    };
+    for (QAction* action : message.actions) {
+        add_button()->setDefaultAction(action);
+    }
+    if (!message.tensors.empty()) {
+        QToolButton* select = add_button();
+        select->setText(message.tensors.size() == 1 ? "Select it" : "Select them");
+        connect(select, &QToolButton::clicked, this,
+                [this, tensors = message.tensors] { Q_EMIT tensors_requested(tensors); });
+    }
     if (dismissible) {
-        auto* dismiss = new QToolButton;
-        dismiss->setAutoRaise(true);
+        QToolButton* dismiss = add_button();
         dismiss->setIcon(load_icon("close", theme.faint_text));
         dismiss->setAccessibleName("Dismiss");
-        layout->addWidget(dismiss);
-        const auto remove = [this, message] {
+        connect(dismiss, &QToolButton::clicked, this, [this, message] {
             events_.removeAll(message);
             rebuild();
-        };
-        // Queued, because rebuilding deletes the button.
-        connect(dismiss, &QToolButton::clicked, this, remove, Qt::QueuedConnection);
+        });
     }
     return row;
 }

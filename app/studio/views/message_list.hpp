@@ -3,11 +3,19 @@
 #include <QList>
 #include <QScrollArea>
 
+#include <vector>
+
 namespace bitlathe::studio {
 
 struct Message {
-    bool is_error = false;
+    enum class Kind { error, warning, note };
+
+    Kind kind = Kind::warning;
     QString text;
+    /// Each gets a button.
+    QList<QAction*> actions;
+    /// The tensors that it concerns, for a button that selects them.
+    std::vector<std::size_t> tensors;
 
     bool operator==(const Message&) const = default;
 };
@@ -27,7 +35,11 @@ public:
 
     [[nodiscard]] QList<Message> messages() const { return events_ + standing_; }
 
+Q_SIGNALS:
+    void tensors_requested(const std::vector<std::size_t>& tensors);
+
 protected:
+    void changeEvent(QEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
 
 private:

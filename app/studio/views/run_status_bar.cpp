@@ -1,11 +1,28 @@
 #include "app/studio/views/run_status_bar.hpp"
 
+#include "app/studio/models/text.hpp"
 #include "app/studio/theme.hpp"
 #include "app/studio/views/plain_label.hpp"
 
 #include <QProgressBar>
 
 namespace bitlathe::studio {
+namespace {
+
+QString verdict(const Report& report) {
+    QString text;
+    if (const std::optional<double> agreement = overall_agreement(report);
+        agreement && report.effort != Effort::best) {
+        text = QString(" · %1 of %2blocks agree")
+                   .arg(percent_text(*agreement), report.reference_sampled ? "sampled " : "");
+    }
+    if (report.gate && report.command == "quantize") {
+        text += report.passed() ? " · gate passed" : " · gate failed";
+    }
+    return text;
+}
+
+} // namespace
 
 RunStatusBar::RunStatusBar(const Workspace& workspace, const Runner& runner, QWidget* parent)
     : QStatusBar(parent),
@@ -31,22 +48,34 @@ RunStatusBar::RunStatusBar(const Workspace& workspace, const Runner& runner, QWi
     connect(&workspace, &Workspace::loading_changed, this, &RunStatusBar::refresh);
     connect(&workspace, &Workspace::plan_changed, this, &RunStatusBar::refresh);
     connect(&runner, &Runner::progressed, this, &RunStatusBar::refresh);
+    connect(&runner, &Runner::stage_changed, this, &QStatusBar::clearMessage);
+    connect(this, &QStatusBar::messageChanged, this, &RunStatusBar::refresh);
     refresh();
 }
 
 void RunStatusBar::refresh() {
     const RunStatus& status = runner_.status();
     const bool running = runner_.is_running();
-    const bool outdated = status.stage == RunStatus::Stage::done && runner_.report() == nullptr;
+    const Report* report = runner_.report();
+    const bool is_done = status.stage == RunStatus::Stage::done;
 
-    progress_->setVisible(running);
+    const bool is_covered = !currentMessage().isEmpty();
+    progress_->setVisible(running && !is_covered);
     progress_->setValue(static_cast<int>(progress_->maximum() * status.share_done()));
-    tick_->setVisible(runner_.report() != nullptr && !workspace_.is_loading());
-    if (workspace_.is_loading()) {
+    tick_->setVisible(is_done && report != nullptr && report->passed() && !workspace_.is_loading() &&
+                      !is_covered);
+    if (workspace_.is_loading() && !running) {
         text_->setText("Loading…");
+    } else if (is_done && report != nullptr) {
+        text_->setText(status.text() + verdict(*report));
+    } else if (is_done && runner_.results() != nullptr) {
+        text_->setText("The plan has changed since the last run.");
+    } else if (running && runner_.results() == nullptr) {
+        text_->setText(status.output_name + ": " + status.text());
     } else {
-        text_->setText(outdated ? "The plan has changed since the last run." : status.text());
+        text_->setText(status.text());
     }
+    text_->setToolTip(plain_tooltip(status.note));
     device_->setText(status.device.isEmpty() ? QString()
                                              : (running ? "Running on " : "Ran on ") + status.device);
 }

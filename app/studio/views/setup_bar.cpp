@@ -2,10 +2,10 @@
 
 #include "app/studio/models/facts.hpp"
 #include "app/studio/models/text.hpp"
-#include "app/studio/theme.hpp"
 #include "app/studio/views/buttons.hpp"
 #include "app/studio/views/choice_box.hpp"
 #include "app/studio/views/plain_label.hpp"
+#include "engine/plan/options.hpp"
 
 #include <QGridLayout>
 
@@ -18,44 +18,60 @@ void show_path(FileButton& button, const std::string& path) {
 
 } // namespace
 
-SetupBar::SetupBar(Workspace& workspace, Runner& runner, Commands& commands, QWidget* parent)
+SetupBar::SetupBar(Workspace& workspace, Commands& commands, QWidget* parent)
     : QWidget(parent),
       workspace_(workspace),
-      runner_(runner),
       grid_(new QGridLayout(this)),
       mix_(new ChoiceBox),
+      effort_(new ChoiceBox),
       device_(new ChoiceBox) {
     grid_->setContentsMargins({});
     grid_->setVerticalSpacing(2);
-    model_ = add_file_field("Model", {&commands.open_model});
-    imatrix_ = add_file_field("Imatrix", {&commands.open_imatrix, &commands.no_imatrix});
-    reference_ =
-        add_file_field("Reference", {&commands.open_reference, &commands.self_check, &commands.no_reference});
+    const auto add_input = [&](const QString& caption, FileRole role, const QList<QAction*>& actions) {
+        FileButton* button = add_file_field(caption, actions);
+        button->setAcceptDrops(true);
+        commands.add_recent_files(*button->menu(), role);
+        connect(button, &FileButton::dropped, this,
+                [&commands, role](const QString& path) { commands.documents.open_as(role, path); });
+        return button;
+    };
+    model_ = add_input("Model", FileRole::model,
+                       {&commands.open_model, &commands.open_demo, &commands.inspect_file});
+    imatrix_ = add_input("Imatrix", FileRole::imatrix,
+                         {&commands.open_imatrix, &commands.make_imatrix, &commands.no_imatrix});
+    reference_ = add_input("Reference", FileRole::reference,
+                           {&commands.open_reference, &commands.installed_reference, &commands.self_check,
+                            &commands.no_reference});
     add_field("Mix", mix_, 0);
+    add_field("Effort", effort_, 0);
     add_field("Device", device_, 0);
     output_ = add_file_field("Output", {&commands.choose_output});
     grid_->addWidget(button_for(commands.run), 1, columns_++);
+    grid_->addWidget(button_for(commands.pause), 1, columns_++);
     grid_->addWidget(button_for(commands.cancel), 1, columns_++);
 
     mix_->set_choices(mix_choices());
+    effort_->set_choices(effort_choices());
+    effort_->setMinimumContentsLength(4);
     device_->set_choices(device_choices({}));
     connect(mix_, &ChoiceBox::activated, this,
             [this](int row) { workspace_.set_mix(all_mixes.at(row).mix); });
-    connect(device_, &ChoiceBox::textActivated, &runner, &Runner::set_device);
+    connect(effort_, &ChoiceBox::textActivated, this, [this](const QString& effort) {
+        Recipe recipe = workspace_.recipe();
+        recipe.effort = parse_effort(effort.toStdString());
+        workspace_.edit("Change the effort", std::move(recipe));
+    });
+    connect(device_, &ChoiceBox::textActivated, this, [this](const QString& device) {
+        RunSettings settings = workspace_.settings();
+        settings.device = device.toStdString();
+        workspace_.set_settings(std::move(settings));
+    });
     connect(&workspace, &Workspace::plan_changed, this, &SetupBar::refresh);
-    connect(&runner, &Runner::device_changed, this, &SetupBar::refresh);
-    connect(&runner, &Runner::stage_changed, this, &SetupBar::refresh);
     refresh();
     find_devices();
 }
 
 void SetupBar::add_field(const QString& caption, QWidget* control, int stretch) {
-    // The choices are locked during a run, but should still be easy to read.
-    QPalette legible = palette();
-    for (const QPalette::ColorRole role : {QPalette::ButtonText, QPalette::Text}) {
-        legible.setColor(QPalette::Disabled, role, theme_for(palette()).faint_text);
-    }
-    control->setPalette(legible);
     control->setAccessibleName(caption);
     control->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Minimum);
     grid_->addWidget(new PlainLabel(caption, PlainLabel::Tone::faint), 0, columns_);
@@ -86,9 +102,8 @@ void SetupBar::refresh() {
     reference_->show_file(reference_text(inputs.reference), shown(inputs.reference.name()));
     show_path(*output_, workspace_.plan().destination.path);
     mix_->set_current(shown(info(workspace_.recipe().mix).name));
-    device_->set_current(runner_.device());
-    mix_->setDisabled(runner_.is_running());
-    device_->setDisabled(runner_.is_running());
+    effort_->set_current(shown(name(workspace_.recipe().effort)));
+    device_->set_current(shown(workspace_.settings().device));
 }
 
 } // namespace bitlathe::studio

@@ -17,7 +17,7 @@ class SetupBar : public QWidget {
     Q_OBJECT
 
 public:
-    SetupBar(Workspace& workspace, Runner& runner, Commands& commands, QWidget* parent = nullptr);
+    SetupBar(Workspace& workspace, Commands& commands, QWidget* parent = nullptr);
 
 private:
     void add_field(const QString& caption, QWidget* control, int stretch);
@@ -26,7 +26,6 @@ private:
     void refresh();
 
     Workspace& workspace_;
-    Runner& runner_;
     QGridLayout* grid_;
     int columns_ = 0;
     FileButton* model_ = nullptr;
@@ -34,6 +33,7 @@ private:
     FileButton* reference_ = nullptr;
     FileButton* output_ = nullptr;
     ChoiceBox* mix_;
+    ChoiceBox* effort_;
     ChoiceBox* device_;
     BackgroundJob device_search_;
 };

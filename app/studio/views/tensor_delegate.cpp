@@ -2,11 +2,8 @@
 
 #include "app/studio/models/tensor_table_model.hpp"
 #include "app/studio/theme.hpp"
-#include "app/studio/views/choice_box.hpp"
 
-#include <QEvent>
 #include <QPainter>
-#include <QTimer>
 
 namespace bitlathe::studio {
 namespace {
@@ -33,7 +30,7 @@ void TensorDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option
 
     QStyledItemDelegate::paint(painter, option, index);
 
-    if (index.flags().testFlag(Qt::ItemIsEditable)) {
+    if (index.data(TensorTableModel::choosable_role).toBool()) {
         const bool selected = option.state.testFlag(QStyle::State_Selected);
         painter->save();
         draw_arrow(*painter, option.rect,
@@ -42,48 +39,27 @@ void TensorDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option
     }
 }
 
-QWidget* TensorDelegate::createEditor(QWidget* parent, const QStyleOptionViewItem& /*option*/,
-                                      const QModelIndex& index) const {
-    auto* box = new ChoiceBox(parent);
-    box->setAccessibleName("Tensor type");
-    box->set_choices(index.data(TensorTableModel::choices_role).value<Choices>());
-    // The list is the whole editor: it opens at once, and closing it ends the edit.
-    QTimer::singleShot(0, box, &ChoiceBox::showPopup);
-    connect(box, &ChoiceBox::popup_closed, this, &TensorDelegate::finish_editing, Qt::QueuedConnection);
-    return box;
-}
-
-void TensorDelegate::setEditorData(QWidget* editor, const QModelIndex& index) const {
-    static_cast<ChoiceBox*>(editor)->set_current(index.data(Qt::EditRole).toString());
-}
-
-void TensorDelegate::setModelData(QWidget* editor, QAbstractItemModel* model,
-                                  const QModelIndex& index) const {
-    model->setData(index, static_cast<ChoiceBox*>(editor)->currentText());
-}
-
-// On some platforms the list takes the focus, which would otherwise end the edit as it begins.
-bool TensorDelegate::eventFilter(QObject* editor, QEvent* event) {
-    return event->type() != QEvent::FocusOut && QStyledItemDelegate::eventFilter(editor, event);
-}
-
 void TensorDelegate::initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const {
     using Emphasis = TensorTableModel::Emphasis;
     QStyledItemDelegate::initStyleOption(option, index);
     const auto emphasis = index.data(TensorTableModel::emphasis_role).value<Emphasis>();
-    option->font.setBold(emphasis == Emphasis::pinned);
+    option->font.setBold(emphasis == Emphasis::strong);
     option->font.setItalic(emphasis == Emphasis::partial);
+    const Theme theme = theme_for(option->palette);
     if (emphasis == Emphasis::untouched) {
-        option->palette.setColor(QPalette::Text, theme_for(option->palette).faint_text);
+        option->palette.setColor(QPalette::Text, theme.faint_text);
+    } else if (emphasis == Emphasis::warning || emphasis == Emphasis::error) {
+        option->backgroundBrush =
+            blend(emphasis == Emphasis::error ? theme.error : theme.warning, theme.surface, 0.72);
+    }
+    if (index.column() == TensorTableModel::name) {
+        option->textElideMode = Qt::ElideMiddle;
     }
     option->state.setFlag(QStyle::State_HasFocus, false); // The whole row is the selection.
 }
 
-void TensorDelegate::finish_editing() {
-    if (auto* editor = qobject_cast<QWidget*>(sender())) {
-        Q_EMIT commitData(editor);
-        Q_EMIT closeEditor(editor);
-    }
+QSize TensorDelegate::sizeHint(const QStyleOptionViewItem& option, const QModelIndex& /*index*/) const {
+    return {0, option.fontMetrics.height() + 6};
 }
 
 } // namespace bitlathe::studio

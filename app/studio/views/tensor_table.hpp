@@ -1,34 +1,44 @@
 #pragma once
 
 #include "app/studio/models/runner.hpp"
-#include "app/studio/models/tensor_filter_model.hpp"
+#include "app/studio/models/tensor_table_model.hpp"
 #include "app/studio/models/workspace.hpp"
 
 #include <QWidget>
 
+class QCheckBox;
+class QComboBox;
 class QLineEdit;
-class QTableView;
+class QSettings;
 
 namespace bitlathe::studio {
 
-/// The plan as a table that sorts and filters, under a line with the exact size of the output.
+class TensorView;
+
+/// The plan as a table, under the controls that filter and group it.
 class TensorTable : public QWidget {
     Q_OBJECT
 
 public:
     TensorTable(Workspace& workspace, const Runner& runner, QWidget* parent = nullptr);
 
+    void focus_filter();
+    void save_layout(QSettings& settings) const;
+    void restore_layout(const QSettings& settings);
+
+Q_SIGNALS:
+    void type_menu_requested(const QPoint& global_position);
+
 private:
-    void set_up_view();
-    void fit_columns();
-    void edit_type(const QModelIndex& index);
-    void publish_selection();
-    void follow_selection();
+    void apply_filter();
+    void reveal(std::size_t tensor);
 
     Workspace& workspace_;
-    TensorFilterModel* proxy_;
+    TensorTableModel* rows_;
     QLineEdit* filter_;
-    QTableView* view_;
+    QComboBox* grouping_;
+    QCheckBox* untouched_;
+    TensorView* view_;
 };
 
 } // namespace bitlathe::studio

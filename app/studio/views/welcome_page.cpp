@@ -1,5 +1,7 @@
 #include "app/studio/views/welcome_page.hpp"
 
+#include "app/studio/models/recent_files.hpp"
+#include "app/studio/models/text.hpp"
 #include "app/studio/theme.hpp"
 #include "app/studio/views/buttons.hpp"
 #include "app/studio/views/plain_label.hpp"
@@ -7,6 +9,33 @@
 #include <QBoxLayout>
 
 namespace bitlathe::studio {
+namespace {
+
+void add_recent_files(QBoxLayout& page, Commands& commands) {
+    constexpr qsizetype most = 5;
+    constexpr int width = 460;
+    const QStringList paths = recent_files(FileRole::model).mid(0, most);
+    if (paths.isEmpty()) {
+        return;
+    }
+    auto* list = new QVBoxLayout;
+    list->setSpacing(2);
+    list->addSpacing(16);
+    list->addWidget(new PlainLabel("Recent", PlainLabel::Tone::faint), 0, Qt::AlignHCenter);
+    for (const QString& path : paths) {
+        auto* button = new QPushButton;
+        button->setFlat(true);
+        button->setCursor(Qt::PointingHandCursor);
+        button->setText(
+            menu_text(button->fontMetrics().elidedText(shown(path.toStdString()), Qt::ElideLeft, width)));
+        QObject::connect(button, &QPushButton::clicked, &commands,
+                         [&commands, path] { commands.documents.open_as(FileRole::model, path); });
+        list->addWidget(button, 0, Qt::AlignHCenter);
+    }
+    page.addLayout(list);
+}
+
+} // namespace
 
 QWidget* make_welcome_page(Commands& commands) {
     auto* page = new QFrame;
@@ -19,7 +48,7 @@ QWidget* make_welcome_page(Commands& commands) {
     auto* title = new QLabel("Quantize a model, and see what each tensor lost");
     title->setFont(heading_font(page->font(), 1.5));
     auto* advice =
-        new PlainLabel("Open a GGUF file in F32, F16 or BF16. Only its header is read until you run.",
+        new PlainLabel("Open a GGUF file in F32, F16 or BF16, or drop it here along with its imatrix.",
                        PlainLabel::Tone::faint);
     auto* buttons = new QHBoxLayout;
     buttons->addStretch();
@@ -34,6 +63,7 @@ QWidget* make_welcome_page(Commands& commands) {
     layout->addWidget(title, 0, Qt::AlignHCenter);
     layout->addWidget(advice, 0, Qt::AlignHCenter);
     layout->addLayout(buttons);
+    add_recent_files(*layout, commands);
     layout->addStretch(3);
     return page;
 }

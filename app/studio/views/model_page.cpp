@@ -1,0 +1,161 @@
+#include "app/studio/views/model_page.hpp"
+
+#include "app/studio/models/facts.hpp"
+#include "app/studio/theme.hpp"
+#include "app/studio/views/chart_panel.hpp"
+#include "app/studio/views/details_panel.hpp"
+#include "app/studio/views/metadata_view.hpp"
+#include "app/studio/views/options_panel.hpp"
+#include "app/studio/views/tensor_table.hpp"
+
+#include <QDialog>
+#include <QLabel>
+#include <QSettings>
+#include <QTabWidget>
+
+namespace bitlathe::studio {
+namespace {
+
+[[maybe_unused]]
+void bring_forward(QDialog& dialog) {
+    dialog.show();
+    dialog.raise();
+    dialog.activateWindow();
+}
+
+} // namespace
+
+ModelPage::ModelPage(Workspace& workspace, const Runner& runner)
+    : QSplitter(Qt::Vertical),
+      workspace_(workspace),
+      runner_(runner),
+      upper_(new QSplitter(Qt::Horizontal)),
+      tabs_(new QTabWidget),
+      table_(new TensorTable(workspace, runner)),
+      inspector_(new DetailsPanel(workspace, runner)),
+      charts_(new ChartPanel(workspace, runner)) {
+    add_tabs();
+
+    upper_->addWidget(tabs_);
+    upper_->addWidget(inspector_);
+    addWidget(upper_);
+    addWidget(charts_);
+    for (QSplitter* splitter : {upper_, static_cast<QSplitter*>(this)}) {
+        splitter->setHandleWidth(6);
+        splitter->setChildrenCollapsible(false);
+    }
+    setFocusProxy(table_);
+    add_view_actions();
+    reset_layout();
+
+    queue_action_.setShortcut(Qt::CTRL | Qt::Key_B);
+    queue_action_.setEnabled(false);
+    connect(&queue_action_, &QAction::triggered, this, &ModelPage::show_queue);
+    connect(&workspace, &Workspace::model_changed, this, [this] { queue_action_.setEnabled(true); });
+}
+
+void ModelPage::show_tab(const QString& title) {
+    QStringList titles;
+    for (int tab = 0; tab < tabs_->count(); ++tab) {
+        titles.append(tabs_->tabText(tab).toLower());
+    }
+    if (!titles.contains(title.toLower())) {
+        throw Error("there is no such tab; choose one of " + titles.join(", ").toStdString());
+    }
+    tabs_->setCurrentIndex(static_cast<int>(titles.indexOf(title.toLower())));
+}
+
+void ModelPage::show_imatrix_maker() {}
+
+bool ModelPage::has_long_work() const {
+    return false;
+}
+
+bool ModelPage::is_drawing() const {
+    return false;
+}
+
+void ModelPage::save_layout(QSettings& settings) const {
+    settings.setValue("page/rows", saveState());
+    settings.setValue("page/columns", upper_->saveState());
+    settings.setValue("page/tab", tabs_->currentIndex());
+    settings.setValue("page/hides_inspector", inspector_->isHidden());
+    settings.setValue("page/hides_charts", charts_->isHidden());
+    table_->save_layout(settings);
+}
+
+void ModelPage::restore_layout(const QSettings& settings) {
+    restoreState(settings.value("page/rows").toByteArray());
+    upper_->restoreState(settings.value("page/columns").toByteArray());
+    tabs_->setCurrentIndex(settings.value("page/tab").toInt());
+    shows_inspector_->setChecked(!settings.value("page/hides_inspector").toBool());
+    shows_charts_->setChecked(!settings.value("page/hides_charts").toBool());
+    table_->restore_layout(settings);
+}
+
+void ModelPage::add_tabs() {
+    tabs_->setAccessibleName("Views of the plan");
+    add_tab(table_, "Tensors", "Each tensor's type, size and error");
+    add_tab(new OptionsPanel(workspace_), "Options", "The rest of the command line's flags");
+    add_tab(make_metadata_view(workspace_), "Metadata", "The model's keys and values");
+
+    auto* summary = new QLabel;
+    summary->setObjectName("summary");
+    summary->setTextFormat(Qt::PlainText);
+    summary->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    summary->setContentsMargins(8, 0, 2, 5);
+    summary->setFont(heading_font(font()));
+    tabs_->setCornerWidget(summary);
+    connect(&workspace_, &Workspace::plan_changed, summary,
+            [this, summary] { summary->setText(plan_summary(workspace_.plan())); });
+
+    connect(table_, &TensorTable::type_menu_requested, this, &ModelPage::type_menu_requested);
+}
+
+void ModelPage::add_tab(QWidget* view, const QString& title, const QString& purpose) {
+    const int tab = tabs_->addTab(view, title);
+    tabs_->setTabToolTip(tab, purpose);
+    add_view_action(title, Qt::CTRL | static_cast<Qt::Key>(Qt::Key_1 + tab), [this, view] {
+        tabs_->setCurrentWidget(view);
+        view->setFocus();
+    });
+}
+
+void ModelPage::add_view_actions() {
+    const auto add_panel = [this](const QString& text, Qt::Key key, QWidget* panel) {
+        QAction* action = add_view_action(text, key, [] {});
+        action->setCheckable(true);
+        action->setChecked(true);
+        connect(action, &QAction::toggled, panel, &QWidget::setVisible);
+        return action;
+    };
+    add_view_action("&Filter the tensors", QKeySequence::Find, [this] {
+        tabs_->setCurrentWidget(table_);
+        table_->focus_filter();
+    });
+    add_view_action({}, {}, [] {})->setSeparator(true);
+    shows_inspector_ = add_panel("&Inspector", Qt::Key_F7, inspector_);
+    shows_charts_ = add_panel("&Charts", Qt::Key_F8, charts_);
+    add_view_action("&Reset the layout", {}, [this] { reset_layout(); });
+}
+
+QAction* ModelPage::add_view_action(const QString& text, const QKeySequence& shortcut,
+                                    const std::function<void()>& perform) {
+    auto* action = new QAction(text, this);
+    action->setShortcut(shortcut);
+    connect(action, &QAction::triggered, this, perform);
+    view_actions_.append(action);
+    return action;
+}
+
+// The sizes are shares: each is more than any screen has, so that all shrink in proportion.
+void ModelPage::reset_layout() {
+    shows_inspector_->setChecked(true);
+    shows_charts_->setChecked(true);
+    upper_->setSizes({61'000, 39'000});
+    setSizes({67'000, 33'000});
+}
+
+void ModelPage::show_queue() {}
+
+} // namespace bitlathe::studio

@@ -1,0 +1,71 @@
+#include "engine/os/folders.hpp"
+
+#include <filesystem>
+
+namespace bitlathe::os {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The file keeps its own name: in a model cache it is often a link to a blob that is named by its hash.
+fs::path with_real_folder(const fs::path& path) {
+    std::error_code error;
+    const fs::path folder = fs::weakly_canonical(path.parent_path(), error);
+    return error ? path : folder / path.filename();
+}
+
+} // namespace
+
+std::string working_directory() {
+    std::error_code ignored;
+    return fs::current_path(ignored).string();
+}
+
+bool is_absolute(const std::string& path) {
+    return fs::path(path).is_absolute();
+}
+
+std::string absolute_path(const std::string& path) {
+    return (fs::path(working_directory()) / path).string();
+}
+
+std::string folder_of(const std::string& path) {
+    return fs::path(absolute_path(path)).parent_path().string();
+}
+
+std::string name_of(const std::string& path) {
+    return fs::path(path).filename().string();
+}
+
+std::string relative_path(const std::string& path, const std::string& folder) {
+    const fs::path base = with_real_folder(fs::path(absolute_path(folder)) / "any").parent_path();
+    return with_real_folder(absolute_path(path)).lexically_proximate(base).generic_string();
+}
+
+std::string resolve_path(const std::string& path, const std::string& folder) {
+    return with_real_folder(fs::path(absolute_path(folder)) / path).string();
+}
+
+std::vector<std::string> files_under(const std::string& folder, int depth, std::size_t limit) {
+    std::vector<std::string> files;
+    std::vector<fs::path> level{folder};
+    for (int below = 0; below <= depth; ++below) {
+        std::vector<fs::path> next;
+        for (const fs::path& parent : level) {
+            std::error_code error;
+            for (fs::directory_iterator entry(parent, error), end; !error && entry != end && limit > 0;
+                 entry.increment(error), --limit) {
+                std::error_code ignored;
+                if (entry->is_regular_file(ignored)) {
+                    files.push_back(entry->path().string());
+                } else if (entry->is_directory(ignored)) {
+                    next.push_back(entry->path());
+                }
+            }
+        }
+        level = std::move(next);
+    }
+    return files;
+}
+
+} // namespace bitlathe::os

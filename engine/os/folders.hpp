@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+// Paths among folders. Nothing here throws for a file that is missing or cannot be read.
+namespace bitlathe::os {
+
+[[nodiscard]] std::string working_directory();
+[[nodiscard]] bool is_absolute(const std::string& path);
+/// From the root, without following links.
+[[nodiscard]] std::string absolute_path(const std::string& path);
+[[nodiscard]] std::string folder_of(const std::string& path);
+[[nodiscard]] std::string name_of(const std::string& path);
+
+/// The way from the folder to the file. Links among folders are followed, since `..` follows them.
+[[nodiscard]] std::string relative_path(const std::string& path, const std::string& folder);
+/// The inverse of relative_path().
+[[nodiscard]] std::string resolve_path(const std::string& path, const std::string& folder);
+
+/// The regular files in the folder and up to `depth` levels below it, nearest first. It gives up after
+/// looking at `limit` entries.
+[[nodiscard]] std::vector<std::string> files_under(const std::string& folder, int depth, std::size_t limit);
+
+} // namespace bitlathe::os

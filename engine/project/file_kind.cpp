@@ -1,0 +1,62 @@
+#include "engine/project/file_kind.hpp"
+
+#include "engine/error.hpp"
+#include "engine/imatrix/imatrix.hpp"
+#include "engine/os/input_file.hpp"
+#include "engine/project/project_file.hpp"
+#include "engine/text.hpp"
+
+#include <algorithm>
+
+namespace bitlathe {
+namespace {
+
+FileKind kind_of_gguf(const Model& model, const Model* open_model) {
+    const auto is_sums = [](const TensorInfo& tensor) { return tensor.name.ends_with(imatrix_sums_suffix); };
+    if (std::ranges::any_of(model.tensors(), is_sums)) {
+        return FileKind::imatrix;
+    }
+    if (open_model == nullptr || open_model->shards().front().id == model.shards().front().id) {
+        return FileKind::model;
+    }
+    const auto is_shared = [&](const TensorInfo& tensor) {
+        const TensorInfo* other = open_model->find(tensor.name);
+        return other != nullptr && other->shape == tensor.shape;
+    };
+    return std::ranges::all_of(model.tensors(), is_shared) ? FileKind::sibling : FileKind::model;
+}
+
+bool is_legacy_imatrix(const std::string& path) {
+    try {
+        return Imatrix::open(path) != nullptr;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+} // namespace
+
+FileKind kind_of_file(const std::string& path, const Model* open_model) {
+    constexpr std::uint64_t enough = 4096;
+    const os::InputFile file(path);
+    std::string start(std::min(file.size(), enough), '\0');
+    file.read(0, std::as_writable_bytes(std::span{start}));
+
+    if (start.starts_with("GGUF")) {
+        return kind_of_gguf(*Model::open(path), open_model);
+    }
+    if (start.starts_with("\177ELF")) {
+        return FileKind::library;
+    }
+    if (path.ends_with(project_extension) || contains(start, project_marker)) {
+        return FileKind::project;
+    }
+    const bool is_utf16 = start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff");
+    const bool is_text = is_utf16 || start.find('\0') == std::string::npos;
+    if (!is_text && is_legacy_imatrix(path)) {
+        return FileKind::imatrix;
+    }
+    return is_text && contains(start, "=") ? FileKind::recipe : FileKind::model;
+}
+
+} // namespace bitlathe

@@ -1,0 +1,131 @@
+#include "engine/project/pins.hpp"
+
+#include "engine/os/folders.hpp"
+#include "engine/plan/names.hpp"
+#include "engine/text.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+namespace bitlathe {
+namespace {
+
+/// Thousands of tensors come in a few kinds, and what a tensor can take depends only on its kind.
+class ChoicesByKind {
+public:
+    explicit ChoicesByKind(const Plan& plan) : plan_(plan) {}
+
+    const std::vector<TypeChoice>& of(std::size_t index) {
+        const PlannedTensor& tensor = plan_.tensors.at(index);
+        const Kind kind{tensor.shape.extents, tensor.source->type, tensor.importance != nullptr,
+                        role_of(tensor.name), why_not_eligible(*tensor.source)};
+        auto [found, is_new] = known_.try_emplace(kind);
+        if (is_new) {
+            found->second = type_choices(plan_, index);
+        }
+        return found->second;
+    }
+
+    bool allows(std::size_t index, Type type) {
+        return std::ranges::any_of(of(index), [&](const TypeChoice& choice) {
+            return choice.type == type && choice.obstacle.empty();
+        });
+    }
+
+private:
+    using Kind = std::tuple<decltype(Shape::extents), Type, bool, Role, std::string_view>;
+
+    const Plan& plan_;
+    std::map<Kind, std::vector<TypeChoice>> known_;
+};
+
+} // namespace
+
+std::vector<GroupChoice> group_choices(const Plan& plan, std::span<const std::size_t> tensors) {
+    ChoicesByKind kinds(plan);
+    std::vector<GroupChoice> group;
+    for (const std::size_t tensor : tensors) {
+        const std::vector<TypeChoice>& choices = kinds.of(tensor);
+        group.resize(choices.size());
+        for (std::size_t row = 0; row < choices.size(); ++row) {
+            const bool is_allowed = choices[row].obstacle.empty();
+            group[row].type = choices[row].type;
+            group[row].accepted += is_allowed ? 1 : 0;
+            group[row].bytes += is_allowed ? choices[row].bytes : plan.tensors[tensor].bytes();
+            if (group[row].obstacle.empty()) {
+                group[row].obstacle = choices[row].obstacle;
+            }
+        }
+    }
+    return group;
+}
+
+Pinning pin(const Plan& plan, std::span<const std::size_t> tensors, std::optional<Type> type) {
+    ChoicesByKind kinds(plan);
+    Pinning result{plan.recipe};
+    for (const std::size_t index : tensors) {
+        const PlannedTensor& tensor = plan.tensors.at(index);
+        if (type && (tensor.reason == Reason::not_eligible || !kinds.allows(index, *type))) {
+            ++result.refused;
+            continue;
+        }
+        result.recipe.pin_reasons.erase(tensor.name);
+        if (type) {
+            result.recipe.pins[tensor.name] = *type;
+        } else {
+            result.recipe.pins.erase(tensor.name);
+        }
+    }
+    return result;
+}
+
+Pinning pin_like(const Plan& plan, const Model& file) {
+    Pinning result{plan.recipe};
+    result.recipe.pins.clear();
+    result.recipe.pin_reasons.clear();
+    const Plan unpinned = bitlathe::plan(plan.inputs, result.recipe);
+    const std::string reason = "as in " + printable(os::name_of(file.path()));
+    ChoicesByKind kinds(unpinned);
+    for (std::size_t index = 0; index < unpinned.tensors.size(); ++index) {
+        const PlannedTensor& tensor = unpinned.tensors[index];
+        const TensorInfo* other = file.find(tensor.source->name);
+        if (other == nullptr || other->type == tensor.type) {
+            continue;
+        }
+        if (kinds.allows(index, other->type)) {
+            result.recipe.pins[tensor.name] = other->type;
+            result.recipe.pin_reasons[tensor.name] = reason;
+        } else {
+            ++result.refused;
+        }
+    }
+    return result;
+}
+
+Recipe with_pruning(const Plan& plan, std::vector<std::int64_t> layers) {
+    Recipe recipe = plan.recipe;
+    recipe.prune_layers = std::move(layers);
+    recipe.pins.clear();
+    recipe.pin_reasons.clear();
+    std::map<const TensorInfo*, std::string> old_names;
+    for (const PlannedTensor& tensor : plan.tensors) {
+        if (plan.recipe.pins.contains(tensor.name)) {
+            old_names.emplace(tensor.source, tensor.name);
+        }
+    }
+    const Plan pruned = bitlathe::plan(plan.inputs, recipe);
+    for (const PlannedTensor& tensor : pruned.tensors) {
+        const auto old = old_names.find(tensor.source);
+        if (old == old_names.end()) {
+            continue;
+        }
+        recipe.pins[tensor.name] = plan.recipe.pins.at(old->second);
+        if (plan.recipe.pin_reasons.contains(old->second)) {
+            recipe.pin_reasons[tensor.name] = plan.recipe.pin_reasons.at(old->second);
+        }
+    }
+    return recipe;
+}
+
+} // namespace bitlathe

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/measure/report.hpp"
+#include "engine/plan/plan.hpp"
+#include "engine/project/run_settings.hpp"
+
+#include <optional>
+#include <string>
+
+namespace bitlathe {
+
+/// Everything that one `bitlathe quantize` line says, with its files open.
+struct Project {
+    Inputs inputs;
+    Recipe recipe;
+    /// Empty to name the output after the mix, beside the model.
+    std::string output;
+    RunSettings settings;
+
+    /// There must be a model.
+    [[nodiscard]] std::string output_path() const;
+    /// Has no tensors if there is no model.
+    [[nodiscard]] Plan plan() const;
+    /// Nothing unless a threshold is set.
+    [[nodiscard]] std::optional<Gate> gate() const;
+
+    bool operator==(const Project& other) const;
+};
+
+[[nodiscard]] bool is_same(const Reference& one, const Reference& other);
+
+/// Whether a tensor that has the same type in both plans also has the same bytes.
+[[nodiscard]] bool encode_alike(const Plan& one, const Plan& other);
+
+} // namespace bitlathe
