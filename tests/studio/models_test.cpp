@@ -1,10 +1,15 @@
 #include "app/studio/launch.hpp"
 #include "app/studio/models/choices.hpp"
+#include "app/studio/models/metadata_model.hpp"
+#include "app/studio/models/option_fields.hpp"
 #include "app/studio/models/tensor_table_model.hpp"
 #include "app/studio/models/text.hpp"
+#include "engine/project/command.hpp"
 #include "tests/studio/session.hpp"
 
 #include <QAbstractItemModelTester>
+#include <QProcess>
+#include <QRegularExpression>
 #include <QSignalSpy>
 
 #include <latch>
@@ -17,12 +22,21 @@ class ModelsTest : public QObject {
     using Table = TensorTableModel;
 
     struct TestedTable : Table {
-        explicit TestedTable(Session& session) : Table(session.workspace, session.runner) {}
-
-        [[nodiscard]] QString cell(int row, Column column) const {
-            return index(row, column).data().toString();
+        explicit TestedTable(Session& session) : Table(session.workspace, session.runner) {
+            set_shows_untouched(true);
         }
-        bool pin(int row, const QString& choice) { return setData(index(row, type), choice, Qt::EditRole); }
+
+        [[nodiscard]] QString cell(int tensor, Column column) const {
+            return index_of(tensor, column).data().toString();
+        }
+
+        [[nodiscard]] QStringList titles(const QModelIndex& parent = {}) const {
+            QStringList texts;
+            for (int row = 0; row < rowCount(parent); ++row) {
+                texts.append(index(row, name, parent).data().toString());
+            }
+            return texts;
+        }
 
         QAbstractItemModelTester tester{this};
     };
@@ -49,6 +63,22 @@ private Q_SLOTS:
         QVERIFY(QSignalSpy(&job, &BackgroundJob::finished).wait(patience_ms));
         QCOMPARE(answers, QStringList({"new progress", "new"}));
         QVERIFY(!job.is_busy());
+    }
+
+    void jobs_can_take_turns() {
+        std::latch release(1);
+        std::vector<int> started; // Unguarded: ThreadSanitizer would see two that overlap.
+        BackgroundJob job(BackgroundJob::Order::one_at_a_time);
+        for (const int number : {1, 2, 3}) {
+            job.start([&, number](const BackgroundJob::Context&) {
+                started.push_back(number);
+                release.wait();
+                return [] {};
+            });
+        }
+        release.count_down();
+        QVERIFY(QSignalSpy(&job, &BackgroundJob::finished).wait(patience_ms));
+        QCOMPARE(started, std::vector({1, 3}));
     }
 
     void figures_read_well() {
@@ -91,7 +121,7 @@ private Q_SLOTS:
         TestedTable table(session);
         QVERIFY(session.open_with_imatrix());
         const int rows = table.rowCount();
-        QVERIFY(table.pin(session.row_of("blk.1.ffn_up.weight"), "Q8_0"));
+        session.workspace.pin(session.row_of("blk.1.ffn_up.weight"), Type::Q8_0);
         session.workspace.select(rows - 1);
         QVERIFY(session.run());
 
@@ -102,6 +132,8 @@ private Q_SLOTS:
         QVERIFY(table.rowCount() < rows);
         QVERIFY(session.workspace.recipe().pins.empty());
         QVERIFY(!session.workspace.inputs().imatrix);
+        QVERIFY(!session.workspace.history().canUndo());
+        QVERIFY(!session.runner.overlay());
         QCOMPARE(session.workspace.selection(), std::optional<std::size_t>(session.row_of("output.weight")));
         QCOMPARE(table.cell(session.row_of("blk.0.ffn_up.weight"), Table::mse), "");
         QCOMPARE(session.output(), smaller.folder.filePath("ggml-model-Q4_K_M.gguf"));
@@ -112,33 +144,34 @@ private Q_SLOTS:
         TestedTable table(session);
         QVERIFY(session.open_with_imatrix());
         const int row = session.row_of("blk.0.ffn_up.weight");
-        const auto choices = table.index(row, Table::type).data(Table::choices_role).value<Choices>();
+        const Choices choices = type_choices_for(session.workspace.plan(), std::vector<std::size_t>(1, row));
         QCOMPARE(choices.size(), 1 + 28);
 
         for (const Choice& choice : choices.sliced(1)) {
-            QVERIFY2(table.pin(row, choice.name), qPrintable(choice.name + ": " + choice.detail));
+            QVERIFY2(choice.enabled, qPrintable(choice.name + ": " + choice.detail));
+            session.workspace.pin(row, type_from_name(choice.name.toStdString()));
             QCOMPARE(table.cell(row, Table::type), choice.name);
             QVERIFY2(session.run(), qPrintable(choice.name));
             QCOMPARE(contents(session.output()).size(),
                      static_cast<qsizetype>(session.workspace.plan().bytes()));
         }
-        QVERIFY(table.pin(row, automatic_choice));
+        session.workspace.pin(row, std::nullopt);
         QCOMPARE(table.cell(row, Table::type), "Q4_K");
     }
 
     void a_type_that_cannot_be_used_says_why_and_is_refused() {
         Session session;
-        TestedTable table(session);
         QVERIFY(session.open());
         const int row = session.row_of("blk.0.ffn_up.weight");
 
-        const Choices choices = tensor_type_choices(session.workspace.plan(), row);
+        const Choices choices = type_choices_for(session.workspace.plan(), std::vector<std::size_t>(1, row));
         const auto needy = std::ranges::find(choices, QString("IQ2_XXS"), &Choice::name);
         QVERIFY(needy != choices.end() && !needy->enabled);
         QVERIFY2(needy->detail.contains("importance") || needy->detail.contains("imatrix"),
                  qPrintable(needy->detail));
-        QVERIFY(!table.pin(row, "IQ2_XXS"));
-        QVERIFY(!table.pin(session.row_of("blk.0.attn_norm.weight"), "Q8_0"));
+        session.workspace.pin(row, Type::IQ2_XXS);
+        session.workspace.pin(session.row_of("blk.0.attn_norm.weight"), Type::Q8_0);
+        QVERIFY(!session.workspace.history().canUndo());
         QVERIFY(session.workspace.recipe().pins.empty());
     }
 
@@ -152,7 +185,7 @@ private Q_SLOTS:
 
         session.workspace.set_mix(Mix::Q4_0);
         QVERIFY(!session.runner.can_start());
-        session.workspace.set_allow_requantize(true);
+        session.workspace.edit("Allow", {.mix = Mix::Q4_0, .allow_requantize = true});
         QVERIFY(session.run());
     }
 
@@ -163,11 +196,11 @@ private Q_SLOTS:
         QVERIFY(session.run());
         const int edited = session.row_of("blk.0.ffn_up.weight");
         const int other = session.row_of("blk.1.ffn_up.weight");
-        QCOMPARE(table.index(edited, Table::mse).data(Table::sort_role).toDouble(),
+        QCOMPARE(table.index_of(edited, Table::mse).data(Table::sort_role).toDouble(),
                  *session.runner.report()->tensors[edited].mse);
         QCOMPARE(table.cell(session.row_of("blk.0.attn_norm.weight"), Table::mse), "lossless");
 
-        QVERIFY(table.pin(edited, "Q8_0"));
+        session.workspace.pin(edited, Type::Q8_0);
         QCOMPARE(table.cell(edited, Table::mse), "");
         QCOMPARE(table.cell(other, Table::agreement), "100%");
         QVERIFY(!session.runner.report());
@@ -175,6 +208,151 @@ private Q_SLOTS:
         session.workspace.open_imatrix(session.imatrix);
         QVERIFY(session.settle());
         QCOMPARE(table.cell(other, Table::mse), "");
+    }
+
+    void the_last_run_stays_as_an_overlay_and_is_reused() {
+        Session session;
+        QVERIFY(session.open_with_imatrix());
+        QVERIFY(session.run());
+        QVERIFY(!session.runner.overlay());
+        const int edited = session.row_of("blk.0.ffn_up.weight");
+        const TensorReport first = *session.runner.measured(edited);
+
+        session.workspace.pin(edited, Type::Q8_0);
+        QVERIFY(*session.runner.previous(edited) == first);
+        QVERIFY(!session.runner.file_holding(edited));
+        QVERIFY(session.run());
+        QVERIFY(*session.runner.previous(edited) == first);
+        QVERIFY(session.runner.measured(edited)->mse < first.mse);
+        QVERIFY2(session.runner.status().note.contains("reus", Qt::CaseInsensitive),
+                 qPrintable(session.runner.status().note));
+        const QByteArray with_reuse = contents(session.output());
+
+        QVERIFY(session.run());
+        QCOMPARE(session.runner.status().note, "");
+        QVERIFY(contents(session.output()) == with_reuse);
+    }
+
+    void every_change_can_be_undone_and_a_gesture_is_one_step() {
+        Session session;
+        TestedTable table(session);
+        QVERIFY(session.open());
+        Workspace& workspace = session.workspace;
+        const Project start = workspace.project();
+        const int rows = table.rowCount();
+
+        workspace.open_imatrix(session.imatrix);
+        QVERIFY(session.settle());
+        workspace.set_output(session.folder.filePath("other.gguf"));
+        workspace.set_settings({.threads = 1});
+        workspace.edit("Prune", {.prune_layers = {0}});
+        QVERIFY(table.rowCount() < rows);
+        for (const Mix mix : {Mix::Q2_K, Mix::Q3_K_M, Mix::Q6_K}) {
+            workspace.edit("Slide", {.mix = mix}, 1);
+        }
+        const Project end = workspace.project();
+
+        QCOMPARE(workspace.history().count(), 5);
+        workspace.history().setIndex(0);
+        QVERIFY(workspace.project() == start);
+        QCOMPARE(table.rowCount(), rows);
+        workspace.history().setIndex(5);
+        QVERIFY(workspace.project() == end);
+    }
+
+    void groups_add_up_and_show_their_worst() {
+        Session session;
+        TestedTable table(session);
+        table.set_shows_untouched(false);
+        table.set_grouping(Table::Grouping::layer);
+        QVERIFY(session.open());
+        QCOMPARE(table.titles(), QStringList({"Outside the layers", "Layer 0", "Layer 1"}));
+
+        table.set_grouping(Table::Grouping::role);
+        table.set_filter("FFN_ up");
+        QCOMPARE(table.titles(), QStringList{"ffn_up"});
+        const int worst = session.row_of("blk.1.ffn_up.weight");
+        session.workspace.pin(worst, Type::Q2_K);
+        // 512 blocks of 144 bytes, and 512 of 84.
+        QCOMPARE(table.index(0, Table::size).data(Table::sort_role).toDouble(), 512.0 * (144 + 84));
+        QCOMPARE(table.index(0, Table::bits).data(), "3.56");
+        QCOMPARE(table.index(0, Table::type).data(), "mixed");
+
+        table.set_filter({});
+        table.sort(Table::relative_error, Qt::DescendingOrder);
+        const QPersistentModelIndex followed = table.index_of(worst);
+        QVERIFY(session.run());
+        QCOMPARE(table.titles().front(), "ffn_up");
+        QCOMPARE(table.titles(table.index(0, 0)),
+                 QStringList({"blk.1.ffn_up.weight", "blk.0.ffn_up.weight"}));
+        QCOMPARE(table.index(0, Table::relative_error).data(), table.cell(worst, Table::relative_error));
+        QCOMPARE(followed.data(), "blk.1.ffn_up.weight");
+    }
+
+    void metadata_shows_what_the_output_changes() {
+        Session session;
+        MetadataModel metadata(session.workspace);
+        const QAbstractItemModelTester tester(&metadata);
+        QVERIFY(session.open());
+        session.workspace.edit("Override", {.prune_layers = {1}, .overrides = {{"my.template", "a\nb\x1b"}}});
+        const auto cell = [&](const char* key, int column) {
+            return metadata.match(metadata.index(0, 0), Qt::DisplayRole, key)
+                .value(0)
+                .siblingAtColumn(column);
+        };
+        QCOMPARE(cell("llama.block_count", MetadataModel::value).data(), "2");
+        QCOMPARE(cell("llama.block_count", MetadataModel::change).data(), "becomes 1");
+        QCOMPARE(cell("general.architecture", MetadataModel::change).data(), "");
+        QCOMPARE(cell("my.template", MetadataModel::change).data(), "added");
+        QCOMPARE(metadata.full_text(cell("my.template", 0).row()), "a\nb\\x1b");
+    }
+
+    void every_flag_of_the_command_line_has_a_place() {
+        QProcess help;
+        help.start(BITLATHE_PROGRAM, {"quantize", "--help"});
+        QVERIFY(help.waitForFinished(patience_ms));
+        // The top bar, the table and the menus have these, or an equal.
+        QStringList placed{"--effort",           "--imatrix", "--device",          "--reference", "--pin",
+                           "--tensor-type-file", "--dry-run", "--max-buffer-size", "--junit",     "--verify"};
+        for (const OptionGroup& group : option_groups()) {
+            std::ranges::transform(group.fields, std::back_inserter(placed), &OptionField::flag);
+        }
+        const QRegularExpression flag(R"(^  (--[a-z-]+))", QRegularExpression::MultilineOption);
+        int flags = 0;
+        for (const QRegularExpressionMatch& match : flag.globalMatch(QString(help.readAllStandardOutput()))) {
+            QVERIFY2(placed.contains(match.captured(1)), qPrintable(match.captured(1)));
+            ++flags;
+        }
+        QVERIFY(flags > 20);
+    }
+
+    void each_option_reaches_the_command_under_its_own_flag() {
+        Session session;
+        QVERIFY(session.open());
+        const std::map<std::string, std::string> samples{{"--output-tensor-type", "Q8_0"},
+                                                         {"--token-embedding-type", "Q5_K"},
+                                                         {"--tensor-type", "up=q6_k"},
+                                                         {"--split-max-size", "48G"},
+                                                         {"--mem", "3M"},
+                                                         {"--override-kv", "a.b=int:3"},
+                                                         {"--min-agreement", "0.5"}};
+        for (const OptionGroup& group : option_groups()) {
+            for (const OptionField& field : group.fields) {
+                const bool is_check = field.editor == OptionField::Editor::check;
+                const std::string text = is_check                       ? "on"
+                                         : samples.contains(field.flag) ? samples.at(field.flag)
+                                                                        : "1";
+                Project project = session.workspace.project();
+                field.set(project, text);
+                QCOMPARE(field.get(project), text);
+                const QString line = QString::fromStdString(command_line(project)) + ' ';
+                const QString flag = field.flag == std::string("THREADS") ? "Q4_K_M" : field.flag;
+                QVERIFY2(line.contains(flag + (is_check ? "" : ' ' + shown(text)) + ' ', Qt::CaseInsensitive),
+                         qPrintable(line));
+                field.set(project, "");
+                QVERIFY2(project == session.workspace.project(), field.flag);
+            }
+        }
     }
 
     void an_unavailable_device_is_disabled_with_the_reason() {

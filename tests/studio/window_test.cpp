@@ -1,9 +1,16 @@
-#include "app/studio/charts/tensor_chart.hpp"
+#include "app/studio/charts/chart.hpp"
+#include "app/studio/charts/run_plots.hpp"
+#include "app/studio/views/inspector/inspector_panel.hpp"
 #include "tests/studio/window_driver.hpp"
 
+#include <QAccessible>
+#include <QClipboard>
+#include <QJsonDocument>
+#include <QJsonObject>
 #include <QLabel>
-#include <QLineEdit>
 #include <QProcess>
+#include <QSettings>
+#include <QTabWidget>
 #include <QTextDocument>
 
 namespace bitlathe::studio::testing {
@@ -11,20 +18,155 @@ namespace bitlathe::studio::testing {
 class WindowTest : public QObject {
     Q_OBJECT
 
-    static constexpr const char* error_chart = "MSE per tensor, by layer";
-    static constexpr const char* agreement_chart = "Block agreement per tensor, by layer";
+    static constexpr const char* error_chart = "Error per tensor";
+    static constexpr DemoShape slow_shape{.layers = 2, .width = 256, .feed_forward = 8192, .vocabulary = 256};
 
     /// Starts a run that would take many seconds.
     static bool start_long_run(WindowDriver& studio) {
         if (!studio.open_with_imatrix()) {
             return false;
         }
-        studio.runner.set_device("cpu:scalar");
+        studio.workspace.set_mix(Mix::IQ2_XS);
+        studio.workspace.set_settings({.device = "cpu:scalar", .threads = 1});
         studio.click("Run");
         return studio.runner.is_running();
     }
 
+    static int run_shell(const QString& line) {
+        QProcess shell;
+        shell.setProcessChannelMode(QProcess::MergedChannels);
+        const QString folder = QFileInfo(BITLATHE_PROGRAM).path();
+        shell.start("bash", {"-c", "PATH=\"$0:$PATH\"; " + line, folder});
+        shell.waitForFinished(patience_ms);
+        if (shell.exitCode() != 0) {
+            qWarning("%s", shell.readAll().constData());
+        }
+        return shell.exitCode();
+    }
+
+    /// Pins that a single rule could not express: the first would shift what the mix gives the next layer.
+    static bool edit_by_hand(WindowDriver& studio) {
+        if (!studio.pin("blk.0.attn_v.weight", "Q8_0") || !studio.pin("output.weight", "Q5_0")) {
+            return false;
+        }
+        studio.find<QComboBox>("Grouping").setCurrentText("By role");
+        return studio.pin("ffn_gate", "IQ4_XS") && studio.workspace.recipe().pins.size() == 4;
+    }
+
 private Q_SLOTS:
+    void init() { QSettings().clear(); }
+
+    void open_edit_undo_run_inspect_save_and_reopen() {
+        WindowDriver studio;
+        studio.press(QKeySequence::Open);
+        QVERIFY(studio.name_file(studio.model));
+        studio.press(Qt::CTRL | Qt::Key_I);
+        QVERIFY(studio.name_file(studio.imatrix));
+        QCOMPARE(studio.listed("blk.0.attn_q.weight").siblingAtColumn(TensorTableModel::imatrix).data(),
+                 "100%");
+        const QLabel& summary = *studio.window.findChild<QLabel*>("summary");
+        const QString unedited = summary.text();
+
+        studio.click_cell("blk.0.attn_q.weight", TensorTableModel::name);
+        studio.click_cell("blk.1.ffn_up.weight", TensorTableModel::name, Qt::ControlModifier);
+        QTest::keyClick(&studio.table(), Qt::Key_Return);
+        QVERIFY(studio.pick("Q8_0"));
+        const QString edited = summary.text();
+        QVERIFY2(edited.endsWith("2 pins"), qPrintable(edited));
+        studio.press(QKeySequence::Undo);
+        QCOMPARE(summary.text(), unedited);
+        studio.press(Qt::CTRL | Qt::Key_Y);
+        QCOMPARE(summary.text(), edited);
+
+        studio.press(Qt::CTRL | Qt::Key_R);
+        QVERIFY(studio.settle());
+        const QByteArray first = contents(studio.output());
+        const auto& inspector = *studio.window.findChild<InspectorPanel*>();
+        QTRY_VERIFY_WITH_TIMEOUT(!inspector.is_busy(), patience_ms);
+        QVERIFY(std::ranges::any_of(inspector.findChildren<QLabel*>(), [](const QLabel* label) {
+            return label->text().contains("blk.1.ffn_up.weight");
+        }));
+
+        studio.press(Qt::CTRL | Qt::Key_E);
+        QVERIFY(studio.name_file(studio.folder.filePath("report.csv")));
+        QVERIFY(contents(studio.folder.filePath("report.csv")).contains("blk.1.ffn_up.weight,"));
+
+        QVERIFY(studio.window.isWindowModified());
+        studio.press(QKeySequence::Save);
+        QVERIFY(studio.name_file(studio.folder.filePath("work")));
+        QVERIFY(!studio.window.isWindowModified());
+        QVERIFY(studio.window.close());
+
+        QVERIFY(QFile::remove(studio.output()));
+        WindowDriver again;
+        again.click(studio.folder.filePath("work.bitlathe"));
+        QVERIFY(again.settle());
+        QCOMPARE(again.window.findChild<QLabel*>("summary")->text(), edited);
+        QVERIFY(again.run());
+        QVERIFY(contents(studio.output()) == first);
+    }
+
+    void the_copied_command_makes_the_same_file_data() {
+        QTest::addColumn<QString>("mix");
+        QTest::addColumn<QString>("effort");
+        QTest::newRow("a mix") << "Q4_K_M" << "exact";
+        QTest::newRow("floats, which ignore rules") << "F16" << "best";
+    }
+
+    void the_copied_command_makes_the_same_file() {
+        QFETCH(QString, mix);
+        QFETCH(QString, effort);
+        WindowDriver studio;
+        const QString awkward = studio.folder.filePath("it's a $(b) `c` \"d\";\n!.gguf");
+        QVERIFY(QFile::rename(std::exchange(studio.imatrix, awkward), awkward));
+        QVERIFY(studio.open_with_imatrix());
+        QVERIFY(WindowDriver::choose(studio.find<ChoiceBox>("Mix"), mix));
+        QVERIFY(WindowDriver::choose(studio.find<ChoiceBox>("Effort"), effort));
+        QVERIFY(edit_by_hand(studio));
+        studio.fill_in("Prune layers", "0");
+        studio.fill_in("Leave out", "attn_k");
+        QVERIFY(studio.run());
+        const QByteArray from_window = contents(studio.output());
+        QVERIFY(QFile::remove(studio.output()));
+
+        studio.press(Qt::CTRL | Qt::SHIFT | Qt::Key_C);
+        QVERIFY(QApplication::clipboard()->text().startsWith("bitlathe quantize "));
+        QCOMPARE(run_shell(QApplication::clipboard()->text()), 0);
+        QVERIFY(contents(studio.output()) == from_window);
+    }
+
+    void llama_quantize_makes_the_same_file_from_the_exported_recipe() {
+        const QString program = BITLATHE_TOOLS "/llama/bin/llama-quantize";
+        if (!QFile::exists(program)) {
+            QVERIFY2(qgetenv("CI") != "true", "llama-quantize is not installed");
+            QSKIP("skipped: llama-quantize is not installed; ./dev test installs it");
+        }
+        WindowDriver studio;
+        write_file(studio.model,
+                   contents(studio.model).replace("blk.1.attn_q.weight", "blk.1.A =#+(.weight"));
+        QVERIFY(studio.open_with_imatrix());
+        QVERIFY(studio.pin("blk.1.ffn_up.weight", "Q3_K"));
+        QTest::keyClick(&studio.table(), Qt::Key_Delete);
+        QVERIFY(edit_by_hand(studio));
+        studio.workspace.pin(studio.row_of("blk.1.A =#+(.weight"), Type::Q3_K);
+        QVERIFY(studio.run());
+
+        const QString recipe = studio.folder.filePath("recipe.txt");
+        const QString theirs = studio.folder.filePath("theirs.gguf");
+        studio.window.commands().export_recipe.trigger();
+        QVERIFY(studio.name_file(recipe));
+        QCOMPARE(run_shell(QStringList{program, "--imatrix", studio.imatrix, "--tensor-type-file", recipe,
+                                       studio.model, theirs, "Q4_K_M", "1"}
+                               .join(' ')),
+                 0);
+        QVERIFY(contents(theirs) == contents(studio.output()));
+
+        const Recipe edited = studio.workspace.recipe();
+        studio.window.commands().clear_pins.trigger();
+        QVERIFY(studio.drop({recipe}));
+        QVERIFY(studio.workspace.recipe() == edited);
+    }
+
     void the_window_writes_what_the_command_line_writes() {
         WindowDriver studio;
         const QString expected = studio.folder.filePath("expected.gguf");
@@ -49,50 +191,220 @@ private Q_SLOTS:
 
         QVERIFY(contents(studio.output()) == contents(expected));
         QCOMPARE(studio.window.findChild<QLabel*>("device_used")->text(), "Ran on cpu:scalar");
-        constexpr int matrices = 2 + 7 * tiny_shape.layers;
-        QCOMPARE(studio.find<TensorChart>(error_chart).drawn_points(0), matrices);
-        QCOMPARE(studio.find<TensorChart>(error_chart).drawn_points(1), matrices);
-        QCOMPARE(studio.find<TensorChart>(agreement_chart).drawn_points(0), matrices);
-        QCOMPARE(studio.find<TensorChart>(agreement_chart).drawn_points(1), 0);
-        QCOMPARE(studio.find<TensorChart>(agreement_chart).accessibleDescription(),
-                 "Reference: expected.gguf");
+        constexpr std::size_t matrices = 2 + 7 * tiny_shape.layers;
+        QTRY_COMPARE(studio.find<Chart>(error_chart).plot().series.at(RunSeries::ours).points.size(),
+                     matrices);
     }
 
-    void a_reference_that_differs_is_marked() {
+    void a_run_that_fails_the_gate_says_so() {
         WindowDriver studio;
         const QString without_imatrix = studio.folder.filePath("plain.gguf");
         QCOMPARE(QProcess::execute(BITLATHE_PROGRAM, {"quantize", studio.model, without_imatrix, "Q4_K_M"}),
                  0);
-        studio.workspace.open_reference(without_imatrix);
         QVERIFY(studio.open_with_imatrix());
-        QVERIFY(studio.pin("blk.0.attn_q.weight", "F32"));
+        QVERIFY(studio.drop({without_imatrix}, &studio.find<QPushButton>("Reference")));
+        studio.fill_in("Least agreement", "0.99");
+        studio.fill_in("Report", studio.folder.filePath("report.json"));
         QVERIFY(studio.run());
 
-        QVERIFY(studio.find<TensorChart>(agreement_chart).drawn_points(1) > 0);
-        QVERIFY(studio.find<TensorChart>(agreement_chart)
-                    .accessibleDescription()
-                    .endsWith("1 tensor not compared"));
-        QCOMPARE(studio.find<TensorChart>(error_chart).drawn_points(2), 1);
+        QVERIFY2(studio.messages().value(0).text.contains("failed the gate"),
+                 qPrintable(studio.messages().value(0).text));
+        const QJsonObject report =
+            QJsonDocument::fromJson(contents(studio.folder.filePath("report.json"))).object();
+        QCOMPARE(report["reference"].toString(), without_imatrix);
     }
 
-    void charts_fill_in_during_a_run_and_cancelling_leaves_no_file() {
-        WindowDriver studio(DemoShape{});
+    void an_option_that_is_wrong_says_why_and_changes_nothing() {
+        WindowDriver studio;
+        QVERIFY(studio.open());
+        studio.fill_in("Memory budget", "lots");
+        QVERIFY(studio.find<QLabel>("Memory budget problem").text().contains("not a size"));
+        QVERIFY(!studio.workspace.history().canUndo());
+
+        // A shortcut applies what is still being typed.
+        studio.press(Qt::CTRL | Qt::Key_6);
+        auto& memory = studio.find<QLineEdit>("Memory budget");
+        memory.setFocus();
+        memory.clear();
+        QTest::keyClicks(&memory, "2G");
+        studio.window.commands().copy_command.trigger();
+        QVERIFY(QApplication::clipboard()->text().contains("--mem 2G"));
+        QCOMPARE(studio.find<QLabel>("Memory budget problem").text(), "");
+        studio.workspace.history().undo();
+        QCOMPARE(memory.text(), "");
+    }
+
+    void a_run_fills_in_live_pauses_resumes_and_cancels() {
+        WindowDriver studio(slow_shape);
         const QStringList before = studio.files();
         QVERIFY(start_long_run(studio));
-        QVERIFY(!studio.find<ChoiceBox>("Mix").isEnabled());
-        QVERIFY(!studio.window.commands().open_model.isEnabled());
-        const TensorChart& chart = studio.find<TensorChart>(error_chart);
-        QVERIFY(QTest::qWaitFor([&] { return chart.drawn_points(1) > 0; }, patience_ms));
+        const RunStatus& status = studio.runner.status();
+        const Chart& chart = studio.find<Chart>(error_chart);
+        QTRY_VERIFY_WITH_TIMEOUT(!chart.plot().series.at(RunSeries::ours).points.empty(), patience_ms);
 
+        studio.click("Pause");
+        QVERIFY(status.text().startsWith("Paused"));
+        const auto clock_stands_still = [&] {
+            const double seconds = status.seconds;
+            return QSignalSpy(&studio.runner, &Runner::progressed).wait(patience_ms) &&
+                   status.seconds == seconds;
+        };
+        QVERIFY(QTest::qWaitFor(clock_stands_still, patience_ms));
+        const std::uint64_t at_pause = status.weights_done;
+        studio.click("Resume");
+        QTRY_VERIFY_WITH_TIMEOUT(status.weights_done > at_pause, patience_ms);
+
+        studio.click("Pause");
         studio.click("Cancel");
         QVERIFY(studio.settle());
-        QCOMPARE(studio.runner.status().stage, RunStatus::Stage::cancelled);
+        QCOMPARE(status.stage, RunStatus::Stage::cancelled);
         QCOMPARE(studio.files(), before);
         QVERIFY(studio.find<QPushButton>("Run").isEnabled());
     }
 
+    void another_model_can_be_opened_during_a_run_and_an_inspection() {
+        WindowDriver studio(slow_shape);
+        const Session other;
+        QVERIFY(studio.open());
+        const QString output = studio.output();
+        const std::uint64_t bytes = studio.workspace.plan().bytes();
+        studio.workspace.set_settings({.device = "cpu:scalar", .threads = 1});
+        studio.click("Run");
+        studio.click("Pause");
+        studio.click_cell("blk.1.ffn_up.weight", TensorTableModel::name);
+        QTRY_VERIFY(studio.window.page().is_drawing());
+
+        studio.workspace.open_model(other.model);
+        QTRY_VERIFY_WITH_TIMEOUT(!studio.workspace.is_loading(), patience_ms);
+        QVERIFY(studio.runner.is_running());
+        studio.click("Resume");
+        QVERIFY(studio.settle());
+        QTRY_VERIFY_WITH_TIMEOUT(!studio.window.page().is_drawing(), patience_ms);
+
+        QCOMPARE(QFileInfo(output).size(), static_cast<qint64>(bytes));
+        QVERIFY(!studio.runner.results());
+        QCOMPARE(
+            studio.listed("blk.1.ffn_up.weight").siblingAtColumn(TensorTableModel::relative_error).data(),
+            "");
+        QVERIFY(studio.run());
+    }
+
+    void dropped_files_find_their_places_and_a_quantized_one_is_inspected() {
+        WindowDriver studio;
+        const QString theirs = studio.folder.filePath("theirs.gguf");
+        const QString report = studio.folder.filePath("theirs.json");
+        QCOMPARE(QProcess::execute(BITLATHE_PROGRAM, {"quantize", "--imatrix", studio.imatrix, "--report",
+                                                      report, studio.model, theirs, "Q3_K_M"}),
+                 0);
+        const QStringList before = studio.files();
+        QVERIFY(studio.drop({theirs, studio.imatrix, studio.model}));
+        QCOMPARE(studio.workspace.inputs().model->path(), studio.model.toStdString());
+        QVERIFY(studio.workspace.inputs().imatrix);
+        studio.answer("Inspect it");
+        QVERIFY(studio.settle());
+
+        const int row = studio.row_of("blk.0.ffn_up.weight");
+        QCOMPARE(studio.listed("blk.0.ffn_up.weight").siblingAtColumn(TensorTableModel::file_type).data(),
+                 "Q3_K");
+        QCOMPARE(studio.runner.measured(row)->mse,
+                 QJsonDocument::fromJson(contents(report))["tensors"][row]["mse"].toDouble());
+        QVERIFY(studio.runner.measured(row)->weighted_mse);
+        QCOMPARE(studio.files(), before);
+
+        studio.window.commands().no_imatrix.trigger();
+        QTRY_VERIFY_WITH_TIMEOUT(studio.runner.report() && !studio.runner.measured(row)->weighted_mse,
+                                 patience_ms);
+        studio.click("Use its types");
+        QCOMPARE(studio.workspace.plan().tensors[row].type, Type::Q3_K);
+        studio.click("Close the file");
+        QVERIFY(!studio.runner.measured(row));
+    }
+
+    void a_bad_file_leaves_the_work_as_it_was() {
+        WindowDriver studio;
+        QVERIFY(studio.open());
+        QVERIFY(studio.run());
+        studio.workspace.set_mix(Mix::Q5_K_M);
+        const Project before = studio.workspace.project();
+        const std::map<QString, QByteArray> files{{"cut.gguf", contents(studio.model).left(100)},
+                                                  {"empty", ""},
+                                                  {"rules.txt", "ffn=q9_z"},
+                                                  {"work.bitlathe", "{"}};
+        for (const auto& [name, content] : files) {
+            write_file(studio.folder.filePath(name), content);
+            QVERIFY(studio.drop({studio.folder.filePath(name)}));
+            QVERIFY2(studio.messages().value(0).text.contains(name), qPrintable(name));
+        }
+        studio.runner.open_file(studio.imatrix);
+        QVERIFY(studio.settle());
+        QVERIFY(studio.messages().value(0).text.contains("has no tensor"));
+        QVERIFY(studio.workspace.project() == before);
+        QVERIFY(studio.runner.overlay());
+    }
+
+    void it_asks_before_losing_edits_and_for_a_model_that_has_gone() {
+        WindowDriver studio;
+        const QString project = studio.folder.filePath("work.bitlathe");
+        QVERIFY(studio.open());
+        QVERIFY(studio.pin("blk.0.attn_q.weight", "Q8_0"));
+        QVERIFY(!studio.window.close());
+        studio.answer("Save");
+        QVERIFY(studio.name_file(project));
+        QTRY_VERIFY(!studio.window.isVisible());
+
+        WindowDriver again;
+        QVERIFY(QFile::remove(studio.model));
+        QVERIFY(again.drop({project}));
+        QVERIFY(!again.workspace.has_model());
+        again.answer("Find it…");
+        QVERIFY(again.name_file(again.model));
+        QCOMPARE(again.workspace.pinned_type(again.row_of("blk.0.attn_q.weight")), Type::Q8_0);
+    }
+
+    void the_layout_is_restored() {
+        {
+            WindowDriver studio;
+            QVERIFY(studio.open());
+            studio.find<QComboBox>("Grouping").setCurrentText("By layer");
+            studio.press(Qt::CTRL | Qt::Key_2);
+            studio.press(Qt::Key_F8);
+            QVERIFY(studio.window.close());
+        }
+        WindowDriver studio;
+        studio.window.restore_layout();
+        QVERIFY(studio.open());
+        QVERIFY(studio.listed("Layer 1").isValid());
+        QCOMPARE(studio.find<QTabWidget>("Views of the plan").currentIndex(), 1);
+        QVERIFY(!studio.find<Chart>(error_chart).isVisible());
+    }
+
+    void every_view_fits_a_small_screen_and_every_control_has_a_name() {
+        WindowDriver studio;
+        QVERIFY(studio.open_with_imatrix());
+        for (auto* tabs : studio.window.findChildren<QTabWidget*>()) {
+            for (int tab = 0; tab < tabs->count(); ++tab) {
+                tabs->setCurrentIndex(tab);
+                QCoreApplication::processEvents();
+                QVERIFY(QRect(0, 0, 1366, 730).contains(QRect({}, studio.window.minimumSizeHint())));
+            }
+        }
+        QStringList unnamed;
+        for (QWidget* widget : studio.window.findChildren<QWidget*>()) {
+            const bool takes_keys = (widget->focusPolicy() & Qt::TabFocus) != 0 &&
+                                    widget->focusProxy() == nullptr && widget->window() == &studio.window &&
+                                    !widget->inherits("QTabBar");
+            if (takes_keys && widget->accessibleName().isEmpty() &&
+                QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name).isEmpty()) {
+                unnamed.append(
+                    QString("%1 in %2")
+                        .arg(widget->metaObject()->className(), widget->parent()->metaObject()->className()));
+            }
+        }
+        QCOMPARE(unnamed.join(", "), "");
+    }
+
     void it_asks_before_closing_during_a_run() {
-        WindowDriver studio(DemoShape{});
+        WindowDriver studio(slow_shape);
         const QStringList before = studio.files();
         QVERIFY(start_long_run(studio));
 
@@ -129,36 +441,38 @@ private Q_SLOTS:
         studio.workspace.open_model(studio.folder.filePath("absent.gguf"));
         QVERIFY(studio.settle());
         QCOMPARE(studio.messages().size(), 1);
-        QVERIFY(studio.messages()[0].is_error && studio.messages()[0].text.contains("absent.gguf"));
+        QVERIFY(studio.messages()[0].kind == Message::Kind::error &&
+                studio.messages()[0].text.contains("absent.gguf"));
         studio.click("Dismiss");
         QTRY_VERIFY(studio.messages().isEmpty());
 
         QVERIFY(studio.open());
         studio.workspace.set_output(studio.model);
-        QVERIFY(studio.messages().value(0).is_error);
+        QVERIFY(studio.messages().value(0).kind == Message::Kind::error);
         QVERIFY(!studio.find<QPushButton>("Run").isEnabled());
         studio.workspace.set_output({});
         QVERIFY(studio.messages().isEmpty());
 
         QVERIFY(QFile::resize(studio.model, 100'000));
         QVERIFY(!studio.run());
-        QVERIFY(studio.messages().value(0).is_error);
+        QVERIFY(studio.messages().value(0).kind == Message::Kind::error);
         QVERIFY(!QFile::exists(studio.output()));
     }
 
     void the_table_and_the_charts_share_one_selection() {
         WindowDriver studio;
         QVERIFY(studio.open());
-        QCoreApplication::processEvents();
-        auto& filter = studio.find<QLineEdit>("Filter tensors by name");
+        QVERIFY(studio.run());
+        auto& filter = studio.find<QLineEdit>("Filter tensors");
         QTest::keyClicks(&filter, "FFN_UP");
         QCOMPARE(studio.table().model()->rowCount(), int{tiny_shape.layers});
-        studio.table().selectRow(1);
+        studio.click_cell("blk.1.ffn_up.weight", TensorTableModel::name);
         QCOMPARE(studio.workspace.selection(),
                  std::optional<std::size_t>(studio.row_of("blk.1.ffn_up.weight")));
 
-        auto& chart = studio.find<TensorChart>(error_chart);
-        QTest::mouseClick(&chart, Qt::LeftButton, {}, chart.position_of(1));
+        auto& chart = studio.find<Chart>(error_chart);
+        QTRY_VERIFY(!chart.plot().series.at(RunSeries::ours).points.empty());
+        QTest::mouseClick(&chart, Qt::LeftButton, {}, chart.position_of({RunSeries::ours, 1}));
         QCOMPARE(filter.text(), "");
         QCOMPARE(studio.table().selectionModel()->selectedRows().value(0).data(), "token_embd.weight");
     }
@@ -167,7 +481,7 @@ private Q_SLOTS:
         WindowDriver studio;
         QVERIFY(studio.open());
         QVERIFY(!studio.listed("blk.0.attn_norm.weight").isValid());
-        studio.find<QAbstractButton>("Show tensors that are never quantized").click();
+        studio.find<QAbstractButton>("Show unquantized").click();
         QVERIFY(studio.listed("blk.0.attn_norm.weight").isValid());
     }
 
