@@ -7,6 +7,7 @@ file(STRINGS formats.def format_rows REGEX "^FORMAT\\(")
 foreach(row IN LISTS format_rows)
     string(REGEX MATCH "^FORMAT\\(([A-Z0-9_]+),.* ([a-z0-9_]+)\\)$" matched "${row}")
     list(APPEND families ${CMAKE_MATCH_2})
+    set(family_of_${CMAKE_MATCH_1} ${CMAKE_MATCH_2})
     string(APPEND entries_of_${CMAKE_MATCH_2} "BITLATHE_KERNELS(${CMAKE_MATCH_1})\n")
 endforeach()
 list(REMOVE_DUPLICATES families)
@@ -30,8 +31,8 @@ foreach(family IN LISTS families)
     add_family(${family} kernels/formats/${family}.hpp kernels/cpu/entry.hpp kernels/cuda/entry.cuh
                "${entries_of_${family}}")
 endforeach()
-include(matvec/sources.cmake OPTIONAL)
-include(refine/sources.cmake OPTIONAL)
+include(matvec/sources.cmake)
+include(refine/sources.cmake)
 
 add_library(bitlathe_kernels STATIC ${plain_sources})
 set_source_files_properties(codebooks/codebook.cpp PROPERTIES COMPILE_DEFINITIONS BITLATHE_TARGET=scalar

@@ -14,6 +14,7 @@ struct CodebookView {
     const std::int32_t* cells = nullptr;
     const std::int32_t* pruned_cells = nullptr;
     const std::int32_t* indices = nullptr;
+    const std::int32_t* halves = nullptr;
     const std::int32_t* lists = nullptr;
 };
 

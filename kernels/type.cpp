@@ -27,8 +27,14 @@ std::optional<Type> type_from_name(std::string_view name) {
         [&](const TypeInfo& row) { return std::ranges::equal(name, row.name, {}, ascii_upper); });
 }
 
-bool has_best_effort(Type /*type*/) {
-    return false;
+bool has_best_effort(Type type) {
+    switch (type) {
+#define REFINER(name) case Type::name:
+#include "kernels/refine/refiners.def"
+        return true;
+    default:
+        return false;
+    }
 }
 
 } // namespace bitlathe

@@ -112,7 +112,7 @@ Codebook::Codebook(std::span<const std::int32_t> points, int dimensions, int lev
     std::ranges::transform(points, unary.begin(), in_unary);
 
     const std::size_t table_size = padded(cell_count_);
-    std::vector<std::int32_t> tables(3 * table_size);
+    std::vector<std::int32_t> tables(4 * table_size);
     std::vector<std::int32_t> lists;
     std::vector<std::uint8_t> distances(points.size());
     std::vector<std::int32_t> neighbours;
@@ -124,6 +124,8 @@ Codebook::Codebook(std::span<const std::int32_t> points, int dimensions, int lev
         for_each_at(distances, 0, [&](std::size_t index) {
             tables[cell] = tables[table_size + cell] = points[index] | sign_bit;
             tables[2 * table_size + cell] = static_cast<std::int32_t>(index);
+            tables[3 * table_size + index] =
+                static_cast<std::int32_t>(cell % low.combinations() | cell / low.combinations() << 16);
         });
         if (tables[cell] < 0) {
             continue;
@@ -162,7 +164,7 @@ Codebook::Codebook(std::span<const std::int32_t> points, int dimensions, int lev
 
 CodebookView Codebook::view_at(const std::int32_t* base) const {
     const std::size_t table_size = padded(cell_count_);
-    return {base, base + table_size, base + 2 * table_size, base + 3 * table_size};
+    return {base, base + table_size, base + 2 * table_size, base + 3 * table_size, base + 4 * table_size};
 }
 
 const Codebook* codebook_for(Type type) {

@@ -18,6 +18,7 @@ namespace bitlathe {
 ///   cannot win if another is between it and the cell in every coordinate: that one comes earlier, and its
 ///   error is no larger under any emphasis, even after rounding. Most neighbours are like that.
 /// - `indices` holds the point's number in the grid.
+/// - `halves` goes by a point's number. It holds the cells of its first and second halves, in 16 bits each.
 /// - `lists` holds the nearest points, with sign bits set, by distance and then by number. Each list starts
 ///   on a multiple of list_padding, and repeats its first point up to the next. There is room to read past
 ///   the last list by the length of any other.

@@ -33,8 +33,9 @@ private:
     std::size_t column_ = 0;
 };
 
-template <class Format>
-void encode_blocks(const EncodeJob& job) {
+/// Calls `use(source, first, count)` for each batch. Weights that are missing or not finite are given as 0.
+template <class Format, class Use>
+BITLATHE_INLINE void for_each_batch(const EncodeJob& job, Use use) {
     constexpr std::size_t batch = lane_count * Format::block_weights;
     PlaceCursor cursor{job};
     Places places{};
@@ -42,8 +43,7 @@ void encode_blocks(const EncodeJob& job) {
     alignas(64) float cleaned[batch];
 
     for (std::size_t first = 0; first < job.count; first += batch) {
-        const std::size_t left = job.count - first;
-        const std::size_t count = left < batch ? left : batch;
+        const std::size_t count = job.count - first < batch ? job.count - first : batch;
         for (const float* weights = count == batch ? job.weights + first : nullptr;
              weights == nullptr || !source.load(weights); weights = cleaned) {
             std::memset(cleaned, 0, sizeof cleaned);
@@ -52,15 +52,22 @@ void encode_blocks(const EncodeJob& job) {
         if (job.importance != nullptr) {
             cursor.advance(places, Format::block_weights);
         }
+        use(source, first, count);
+    }
+}
 
+template <class Format>
+void encode_blocks(const EncodeJob& job) {
+    for_each_batch<Format>(job, [&](const BlockSource<Format>& source, std::size_t first, std::size_t count) {
+        const bool is_last = first + count == job.count;
         PackedBlocks<Format> packed;
         packed.clear();
         Format::encode(source, packed);
 
         std::uint8_t* blocks = job.blocks + first / Format::block_weights * Format::block_bytes;
         std::uint8_t last[lane_count * Format::block_bytes + PackedBlocks<Format>::overrun];
-        packed.store(left > batch ? blocks : last);
-        if (left <= batch) {
+        packed.store(is_last ? last : blocks);
+        if (is_last) {
             std::memcpy(blocks, last, count / Format::block_weights * Format::block_bytes);
         }
         for (unsigned lanes = packed.repaired_lanes(); lanes != 0; lanes &= lanes - 1) {
@@ -69,7 +76,7 @@ void encode_blocks(const EncodeJob& job) {
                 cpu::note_unfit(job, first + offset, Format::block_weights);
             }
         }
-    }
+    });
 }
 
 template <class Format>

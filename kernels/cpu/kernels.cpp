@@ -79,8 +79,7 @@ Isa best_isa() {
 Kernels::Kernels(Isa isa) : isa_{isa}, target_{target_of(isa)} {}
 
 Faults Kernels::encode(Type type, std::span<const float> weights, std::size_t row_length,
-                       std::span<const float> importance, std::span<std::byte> blocks,
-                       Effort /*effort*/) const {
+                       std::span<const float> importance, std::span<std::byte> blocks, Effort effort) const {
     const FormatKernels& format = format_of(*target_, type, weights.size(), blocks.size());
     const std::size_t rows = row_count(weights.size(), row_length, importance);
     require(info(type).fits(row_length), "the rows are not whole blocks");
@@ -107,6 +106,9 @@ Faults Kernels::encode(Type type, std::span<const float> weights, std::size_t ro
         job.codebook = codebook->view();
     }
     format.encode(job);
+    if (effort == Effort::best && job.importance != nullptr) {
+        target_->refine(type, job);
+    }
     return faults;
 }
 

@@ -12,6 +12,8 @@ namespace entries {
 #define FORMAT(name, ...) extern const cpu::FormatKernels name; // NOLINT
 #define OPAQUE(...)
 #include "kernels/formats.def"
+#define REFINER(name) void refine_##name(const EncodeJob&);
+#include "kernels/refine/refiners.def"
 } // namespace entries
 
 namespace {
@@ -21,6 +23,14 @@ constexpr const cpu::FormatKernels* formats[] = {
 #define OPAQUE(...)
 #include "kernels/formats.def" // NOLINT(readability-duplicate-include)
 };
+
+void refine(Type type, const EncodeJob& job) {
+#define REFINER(name)                                                                                        \
+    if (type == Type::name) {                                                                                \
+        entries::refine_##name(job);                                                                         \
+    }
+#include "kernels/refine/refiners.def" // NOLINT(readability-duplicate-include)
+}
 
 /// A row's sum must run in order, so each lane takes a row. Rows are whole blocks, so a multiple of 4 long.
 void mean_squares(const MeanSquareJob& job) {
@@ -134,6 +144,6 @@ void check(const CheckJob& job) {
 
 } // namespace
 
-extern constexpr cpu::TargetKernels target_kernels{formats, mean_squares, sum_errors, check};
+extern constexpr cpu::TargetKernels target_kernels{formats, refine, mean_squares, sum_errors, check};
 
 } // namespace bitlathe::BITLATHE_TARGET

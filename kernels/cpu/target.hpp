@@ -14,6 +14,8 @@ struct FormatKernels {
 struct TargetKernels {
     /// In the order of all_types.
     const FormatKernels* const* formats;
+    /// Improves encoded blocks in place, if the type has a refiner.
+    void (*refine)(Type, const EncodeJob&);
     void (*mean_squares)(const MeanSquareJob&);
     void (*sum_errors)(const ErrorJob&);
     void (*check)(const CheckJob&);

@@ -100,7 +100,9 @@ template <class Format>
 class PackedBlock {
 public:
     BITLATHE_INLINE explicit PackedBlock(Tile<Format>& tile, const std::int32_t* grid = nullptr)
-        : words_{tile.words[tile.own_block()]}, grid_{grid} {}
+        : PackedBlock{tile.words[tile.own_block()], grid} {}
+    BITLATHE_INLINE PackedBlock(std::uint32_t* words, const std::int32_t* grid)
+        : words_{words}, grid_{grid} {}
 
     BITLATHE_INLINE Int word(int index) const { return static_cast<Int>(words_[index]); }
     BITLATHE_INLINE void merge(int index, Int bits) {

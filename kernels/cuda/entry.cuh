@@ -34,13 +34,33 @@ struct TileSpan {
           count{job_count - first < tile_weights ? static_cast<unsigned>(job_count - first) : tile_weights} {}
 };
 
+/// Where a tile's blocks lie among the job's bytes.
 template <class Format>
-BITLATHE_INLINE void encode_tile(EncodeJob job, TileSpan span) {
-    __shared__ Tile<Format> tile;
-    if constexpr (SignedGridFormat<Format>) {
-        // These searches look up a cell for every group in every trial.
-        job.codebook.pruned_cells = share<Format::Grid::cells>(job.codebook.pruned_cells);
+struct TileBytes {
+    std::uint64_t first;
+    unsigned count;
+
+    BITLATHE_INLINE explicit TileBytes(TileSpan span)
+        : first{span.first / Format::block_weights * Format::block_bytes},
+          count{span.count / Format::block_weights * Format::block_bytes} {}
+};
+
+/// Fills the tile's words, and synchronises.
+template <class Format>
+BITLATHE_INLINE void load_blocks(Tile<Format>& tile, const std::uint8_t* blocks, TileSpan span) {
+    tile.clear_words();
+    __syncthreads();
+    const TileBytes<Format> bytes{span};
+    for (unsigned i = threadIdx.x; i < bytes.count; i += tile.threads) {
+        tile.byte(i) = blocks[bytes.first + i];
     }
+    __syncthreads();
+}
+
+/// Fills the tile's weights, with 0 for any that is not finite, and clears its words. Returns the largest
+/// magnitude in this thread's part.
+template <class Format>
+BITLATHE_INLINE Float load_weights(Tile<Format>& tile, const EncodeJob& job, TileSpan span) {
     tile.clear_words();
     BITLATHE_FOR(round, Format::part_size) {
         const unsigned i = threadIdx.x + round * tile.threads;
@@ -58,10 +78,26 @@ BITLATHE_INLINE void encode_tile(EncodeJob job, TileSpan span) {
         magnitude = at_least(abs(own_weights[i]), magnitude);
     }
     __syncwarp();
+    return magnitude;
+}
 
-    // Threads past the end encode zeros, because their team's warp needs them for its shuffles.
-    const unsigned offset = tile.own_block() * Format::block_weights;
-    const std::uint64_t position = span.first + (offset < span.count ? offset : 0);
+/// The first weight of this thread's block. Threads past the end encode zeros, because their team's warp
+/// needs them for its shuffles.
+template <class Format>
+BITLATHE_INLINE std::uint64_t own_position(TileSpan span) {
+    const unsigned offset = Tile<Format>::own_block() * Format::block_weights;
+    return span.first + (offset < span.count ? offset : 0);
+}
+
+template <class Format>
+BITLATHE_INLINE void encode_tile(EncodeJob job, TileSpan span) {
+    __shared__ Tile<Format> tile;
+    if constexpr (SignedGridFormat<Format>) {
+        // These searches look up a cell for every group in every trial.
+        job.codebook.pruned_cells = share<Format::Grid::cells>(job.codebook.pruned_cells);
+    }
+    const Float magnitude = load_weights(tile, job, span);
+    const std::uint64_t position = own_position<Format>(span);
     PackedBlock<Format> packed{tile};
     Format::encode(BlockSource<Format>{job, tile, position}, packed);
     if (packed.repaired() && magnitude >= negligible_weight) {
@@ -69,10 +105,9 @@ BITLATHE_INLINE void encode_tile(EncodeJob job, TileSpan span) {
     }
     __syncthreads();
 
-    std::uint8_t* bytes = job.blocks + span.first / Format::block_weights * Format::block_bytes;
-    for (unsigned i = threadIdx.x; i < span.count / Format::block_weights * Format::block_bytes;
-         i += tile.threads) {
-        bytes[i] = tile.byte(i);
+    const TileBytes<Format> bytes{span};
+    for (unsigned i = threadIdx.x; i < bytes.count; i += tile.threads) {
+        job.blocks[bytes.first + i] = tile.byte(i);
     }
 }
 
@@ -83,14 +118,7 @@ BITLATHE_INLINE void decode_tile(const DecodeJob& job, TileSpan span) {
     if constexpr (!std::is_void_v<typename Format::Grid>) {
         grid = share<Format::Grid::size>(Format::Grid::points());
     }
-    tile.clear_words();
-    __syncthreads();
-    const std::uint8_t* bytes = job.blocks + span.first / Format::block_weights * Format::block_bytes;
-    for (unsigned i = threadIdx.x; i < span.count / Format::block_weights * Format::block_bytes;
-         i += tile.threads) {
-        tile.byte(i) = bytes[i];
-    }
-    __syncthreads();
+    load_blocks(tile, job.blocks, span);
 
     const auto values = Format::decode(PackedBlock<Format>{tile, grid}, own_part<Format::parts>());
     BITLATHE_FOR(i, Format::part_size) {
