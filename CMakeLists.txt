@@ -11,7 +11,15 @@ set(BITLATHE_TOOLS "${PROJECT_SOURCE_DIR}/.tools" CACHE PATH
 
 include(cmake/CompilerSettings.cmake)
 
+# The kernels share nothing among threads, so ThreadSanitizer leaves them as they are in a release.
+if(BITLATHE_SANITIZE AND NOT BITLATHE_SANITIZE STREQUAL "thread")
+    add_sanitizers()
+    set(kernels_are_sanitized ON)
+endif()
 add_subdirectory(kernels)
+if(BITLATHE_SANITIZE STREQUAL "thread")
+    add_sanitizers()
+endif()
 add_subdirectory(engine)
 add_subdirectory(app)
 add_subdirectory(packaging)

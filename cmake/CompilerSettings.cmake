@@ -26,8 +26,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
     add_compile_options(-Wno-restrict)
 endif()
 
-if(BITLATHE_SANITIZE)
-    add_compile_options(-fsanitize=${BITLATHE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+# Applies to the folders that are added after the call.
+macro(add_sanitizers)
+    add_compile_options(-O1 -g1 -fsanitize=${BITLATHE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_compile_definitions(_GLIBCXX_ASSERTIONS)
     add_link_options(-fsanitize=${BITLATHE_SANITIZE})
-endif()
+endmacro()

@@ -38,14 +38,12 @@ add_library(bitlathe_kernels STATIC ${plain_sources})
 set_source_files_properties(codebooks/codebook.cpp PROPERTIES COMPILE_DEFINITIONS BITLATHE_TARGET=scalar
                                                               COMPILE_OPTIONS -O3)
 
-string(LENGTH "${BITLATHE_SANITIZE}" sanitized)
-
 # add_cpu_target(NAME [LANES MACHINE]). Kernels are optimised in every kind of build: inlining is what keeps
 # one target's instructions out of the library functions that the linker shares among all.
 function(add_cpu_target name)
     add_library(bitlathe_${name} OBJECT ${cpu_sources})
     target_compile_definitions(bitlathe_${name} PRIVATE BITLATHE_TARGET=${name})
-    target_compile_options(bitlathe_${name} PRIVATE $<IF:$<BOOL:${sanitized}>,-O1,-O2> -fno-math-errno)
+    target_compile_options(bitlathe_${name} PRIVATE $<IF:$<BOOL:${kernels_are_sanitized}>,-O1,-O2> -fno-math-errno)
     if(ARGC GREATER 1)
         # Only Highway's headers are used, each target's alone.
         target_include_directories(bitlathe_${name} SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIRS})
