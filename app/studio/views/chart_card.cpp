@@ -1,54 +1,65 @@
 #include "app/studio/views/chart_card.hpp"
 
-#include "app/studio/charts/legend.hpp"
-#include "app/studio/charts/tensor_chart.hpp"
-#include "app/studio/views/plain_label.hpp"
+#include "app/studio/charts/chart.hpp"
+#include "engine/text.hpp"
 
 #include <QBoxLayout>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QRegularExpressionValidator>
 
-#include <utility>
+#include <cmath>
 
 namespace bitlathe::studio {
 
-ChartCard::ChartCard(const QString& title, ChartStyle style, QWidget* parent)
-    : QFrame(parent),
-      style_(std::move(style)),
-      explanation_(new PlainLabel({}, PlainLabel::Tone::faint)),
-      legend_(new Legend),
-      chart_(new TensorChart(style_)) {
+ChartCard::ChartCard(const QString& name, std::span<const Measure> measures, QWidget* parent)
+    : QFrame(parent), measures_(measures), chart_(new Chart), measure_box_(new QComboBox), limit_edit_(new QLineEdit) {
     setFrameShape(QFrame::StyledPanel);
-    setBackgroundRole(QPalette::Base);
-    setAutoFillBackground(true);
-    chart_->setAccessibleName(title);
-    chart_->setMinimumSize(260, 130);
-
-    auto* top = new QHBoxLayout;
-    top->addWidget(new PlainLabel(title, PlainLabel::Tone::heading), 1);
-    top->addWidget(legend_);
-    auto* heading = new QVBoxLayout;
-    heading->setContentsMargins(10, 6, 10, 0);
-    heading->setSpacing(1);
-    heading->addLayout(top);
-    heading->addWidget(explanation_);
-
+    chart_->setAccessibleName(name);
+    chart_->set_picking(Chart::Picking::nearest_column);
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(1, 1, 1, 1);
-    layout->setSpacing(0);
-    layout->addLayout(heading);
-    layout->addWidget(chart_, 1);
+    layout->setContentsMargins({});
+    layout->addWidget(chart_);
+
+    for (const Measure& measure : measures) {
+        measure_box_->addItem(measure.name);
+    }
+    measure_box_->setAccessibleName(name + ": measure");
+    limit_edit_->setAccessibleName(name + ": limit");
+    limit_edit_->setPlaceholderText("Limit");
+    limit_edit_->setToolTip("Moves the threshold line, and marks the tensors beyond it.\n"
+                            "For example 1e-4, 1.01 or 95%. It changes only this chart.");
+    limit_edit_->setValidator(
+        new QRegularExpressionValidator(QRegularExpression(R"([0-9]*\.?[0-9]*([eE][-+]?[0-9]{1,2})?%?)"), this));
+    limit_edit_->setFixedWidth(fontMetrics().horizontalAdvance("0.00001") + 12);
+    for (QWidget* control : std::initializer_list<QWidget*>{measure_box_, limit_edit_}) {
+        control->setFont(small_font(font()));
+        chart_->add_control(control);
+    }
+    connect(measure_box_, &QComboBox::currentIndexChanged, this, [this] {
+        limit_edit_->clear();
+        Q_EMIT choice_changed();
+    });
+    connect(limit_edit_, &QLineEdit::textEdited, this, &ChartCard::choice_changed);
 }
 
-void ChartCard::show_series(std::vector<Series> series, const QString& explanation) {
-    std::vector<SeriesStyle> entries;
-    for (std::size_t index = 0; index < series.size(); ++index) {
-        if (!series[index].empty()) {
-            entries.push_back(style_.series[index]);
-        }
+const Measure& ChartCard::measure() const {
+    return measures_[static_cast<std::size_t>(measure_box_->currentIndex())];
+}
+
+void ChartCard::choose_measure(int index) {
+    measure_box_->setCurrentIndex(index);
+}
+
+std::optional<double> ChartCard::limit() const {
+    const std::optional<double> number = parse_real(limit_edit_->text().remove('%').toStdString());
+    if (!number || !std::isfinite(*number) || *number <= 0) {
+        return std::nullopt;
     }
-    legend_->set_entries(std::move(entries));
-    explanation_->setText(explanation);
-    chart_->setAccessibleDescription(explanation);
-    chart_->set_series(std::move(series));
+    // An agreement of 95 can only mean 95%.
+    const bool is_percent =
+        limit_edit_->text().endsWith('%') || (measure().kind == Measure::Kind::agreement && *number > 1);
+    return is_percent ? *number / 100 : *number;
 }
 
 } // namespace bitlathe::studio

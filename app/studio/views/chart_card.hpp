@@ -1,34 +1,41 @@
 #pragma once
 
-#include "app/studio/charts/chart_data.hpp"
+#include "app/studio/charts/run_plots.hpp"
 
 #include <QFrame>
 
-#include <vector>
+#include <span>
+
+class QComboBox;
+class QLineEdit;
 
 namespace bitlathe::studio {
 
-class Legend;
-class PlainLabel;
-class TensorChart;
+class Chart;
 
-/// A chart under its title, a line of explanation and a legend.
+/// One of the run's charts, with its choice of measure and threshold.
 class ChartCard : public QFrame {
     Q_OBJECT
 
 public:
-    ChartCard(const QString& title, ChartStyle style, QWidget* parent = nullptr);
+    /// `name` is the chart's accessible name.
+    ChartCard(const QString& name, std::span<const Measure> measures, QWidget* parent = nullptr);
 
-    /// The legend lists only the series that have points.
-    void show_series(std::vector<Series> series, const QString& explanation);
+    [[nodiscard]] Chart& chart() const { return *chart_; }
+    [[nodiscard]] const Measure& measure() const;
+    /// Takes an index into the measures.
+    void choose_measure(int index);
+    /// The threshold that the user typed, if it is a number.
+    [[nodiscard]] std::optional<double> limit() const;
 
-    [[nodiscard]] TensorChart& chart() const { return *chart_; }
+Q_SIGNALS:
+    void choice_changed();
 
 private:
-    ChartStyle style_;
-    PlainLabel* explanation_;
-    Legend* legend_;
-    TensorChart* chart_;
+    std::span<const Measure> measures_;
+    Chart* chart_;
+    QComboBox* measure_box_;
+    QLineEdit* limit_edit_;
 };
 
 } // namespace bitlathe::studio

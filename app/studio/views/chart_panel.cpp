@@ -1,38 +1,36 @@
 #include "app/studio/views/chart_panel.hpp"
 
-#include "app/studio/charts/run_series.hpp"
-#include "app/studio/charts/tensor_chart.hpp"
-#include "app/studio/models/facts.hpp"
+#include "app/studio/charts/chart.hpp"
 #include "app/studio/models/text.hpp"
 #include "app/studio/views/chart_card.hpp"
-#include "engine/text.hpp"
 
 #include <QBoxLayout>
-#include <QToolTip>
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 namespace bitlathe::studio {
+namespace {
+
+std::size_t column_of(const Chart& chart, plot::PointIndex index) {
+    return static_cast<std::size_t>(chart.plot().series.at(index.series).points.at(index.point).x);
+}
+
+} // namespace
 
 ChartPanel::ChartPanel(Workspace& workspace, const Runner& runner, QWidget* parent)
     : QWidget(parent),
       workspace_(workspace),
       runner_(runner),
-      error_card_(new ChartCard("MSE per tensor, by layer", error_style())),
-      agreement_card_(new ChartCard("Block agreement per tensor, by layer", agreement_style())) {
+      cards_{new ChartCard("Error per tensor", error_measures()),
+             new ChartCard("Agreement per tensor", comparison_measures())} {
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins({});
-    for (ChartCard* card : {error_card_, agreement_card_}) {
+    for (ChartCard* card : cards_) {
         card->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
         layout->addWidget(card, 1);
-        connect(&card->chart(), &TensorChart::column_clicked, this,
-                [this](int column) { workspace_.select(tensors_.at(column)); });
-        connect(
-            &card->chart(), &TensorChart::tooltip_requested, this, [this](int column, const QPoint& where) {
-                QToolTip::showText(
-                    where, plain_tooltip(tensor_facts(workspace_, runner_, tensors_.at(column)).to_text()));
-            });
+        connect_card(*card);
     }
 
     redraw_timer_.setSingleShot(true);
@@ -44,48 +42,90 @@ ChartPanel::ChartPanel(Workspace& workspace, const Runner& runner, QWidget* pare
         }
     });
     connect(&runner, &Runner::stage_changed, this, &ChartPanel::redraw);
-    connect(&workspace, &Workspace::plan_changed, this, &ChartPanel::lay_out_columns);
+    connect(&workspace, &Workspace::settings_changed, this, &ChartPanel::redraw);
+    connect(&workspace, &Workspace::model_changed, this, [this] { cards_.front()->chart().set_zoom(std::nullopt); });
+    connect(&workspace, &Workspace::plan_changed, this, &ChartPanel::follow_plan);
     connect(&workspace, &Workspace::selection_changed, this, &ChartPanel::follow_selection);
+    follow_plan();
 }
 
-void ChartPanel::lay_out_columns() {
+void ChartPanel::connect_card(ChartCard& card) {
+    Chart& chart = card.chart();
+    chart.set_describer([this, &card](plot::PointIndex index) { return describe(card, column_of(card.chart(), index)); });
+    connect(&card, &ChartCard::choice_changed, this, &ChartPanel::redraw);
+    connect(&chart, &Chart::point_clicked, this, [this, &chart](std::size_t series, std::size_t point) {
+        workspace_.select(tensors_.at(column_of(chart, {series, point})));
+    });
+    connect(&chart, &Chart::zoom_changed, this, [this, &chart] {
+        for (const ChartCard* other : cards_) {
+            other->chart().set_zoom(chart.zoom());
+        }
+    });
+}
+
+void ChartPanel::follow_plan() {
     tensors_ = eligible_tensors(workspace_.plan());
-    const ChartColumns columns = chart_columns(workspace_.plan(), tensors_);
-    error_card_->chart().set_columns(columns);
-    agreement_card_->chart().set_columns(columns);
+    layers_ = layer_ticks(workspace_.plan(), tensors_);
     follow_selection();
     redraw();
 }
 
+void ChartPanel::follow_selection() {
+    std::vector<double> columns;
+    for (const std::size_t tensor : workspace_.selected()) {
+        if (const auto found = std::ranges::lower_bound(tensors_, tensor); found != tensors_.end() && *found == tensor) {
+            columns.push_back(static_cast<double>(found - tensors_.begin()));
+        }
+    }
+    for (const ChartCard* card : cards_) {
+        card->chart().set_cursors(columns);
+    }
+}
+
 void ChartPanel::redraw() {
     redraw_timer_.stop();
-    const auto is_measured = [this](std::size_t tensor) { return runner_.measured(tensor) != nullptr; };
-    const bool awaits_run = !runner_.is_running() && std::ranges::none_of(tensors_, is_measured);
-    const QString reference = "Reference: " + reference_text(workspace_.inputs().reference);
-    error_card_->show_series(error_series(runner_, tensors_),
-                             awaits_run ? "Fills in during a run. " + reference : reference);
-    agreement_card_->show_series(agreement_series(runner_, tensors_), agreement_explanation());
-}
-
-void ChartPanel::follow_selection() {
-    const auto found = std::ranges::find_if(
-        tensors_, [this](std::size_t tensor) { return tensor == workspace_.selection(); });
-    const auto column = found == tensors_.end() ? std::nullopt : std::optional<int>(found - tensors_.begin());
-    error_card_->chart().set_selected_column(column);
-    agreement_card_->chart().set_selected_column(column);
-}
-
-QString ChartPanel::agreement_explanation() const {
-    const Reference& reference = workspace_.inputs().reference;
-    if (reference.kind == Reference::Kind::none) {
-        return "Choose a reference to compare blocks with.";
+    const RunFigures run = figures();
+    if (std::exchange(effort_, run.effort) != run.effort) {
+        // The best effort is meant to change blocks, so what counts is the ratio of the errors.
+        cards_.back()->choose_measure(run.effort == Effort::exact ? 0 : run.has_importance ? 2 : 1);
     }
-    const auto uncompared = std::ranges::count_if(tensors_, [this](std::size_t tensor) {
-        const TensorReport* figures = runner_.measured(tensor);
-        return figures != nullptr && figures->is_complete() && !figures->block_agreement;
-    });
-    const QString text = "Reference: " + reference_text(reference);
-    return uncompared == 0 ? text : text + " · " + shown(counted(uncompared, "tensor")) + " not compared";
+    for (const ChartCard* card : cards_) {
+        card->chart().set_plot(run_plot(run, card->measure(), card->limit()));
+    }
+}
+
+RunFigures ChartPanel::figures() const {
+    RunFigures run{.layers = layers_, .name = "Bitlathe", .is_running = runner_.is_running()};
+    run.columns.reserve(tensors_.size());
+    for (const std::size_t tensor : tensors_) {
+        run.columns.push_back({runner_.measured(tensor), runner_.previous(tensor)});
+    }
+    const bool has_figures = std::ranges::any_of(run.columns, &RunFigures::Column::now);
+    const Plan& plan = has_figures ? runner_.results()->plan : workspace_.plan();
+    const bool is_opened_file = has_figures && runner_.results()->is_opened_file;
+    run.reference = plan.inputs.reference;
+    run.effort = is_opened_file ? Effort::exact : plan.recipe.effort;
+    run.has_importance = plan.inputs.imatrix != nullptr;
+    run.gate.min_agreement = workspace_.settings().min_agreement.value_or(run.gate.min_agreement);
+    run.gate.max_mse_ratio = workspace_.settings().max_mse_ratio.value_or(run.gate.max_mse_ratio);
+
+    const auto shortened = [this](const QString& label) { return fontMetrics().elidedText(label, Qt::ElideMiddle, 150); };
+    if (is_opened_file) {
+        run.name = shortened(runner_.results()->label);
+    }
+    if (const Results* overlay = runner_.overlay()) {
+        run.previous_name = shortened(overlay->label);
+    }
+    return run;
+}
+
+QString ChartPanel::describe(const ChartCard& card, std::size_t column) const {
+    const RunFigures run = figures();
+    const PlannedTensor& tensor = workspace_.plan().tensors.at(tensors_.at(column));
+    const TensorReport* measured = run.columns.at(column).now;
+    return QString("%1 · %2\n%3")
+        .arg(shown(tensor.name), type_text(measured != nullptr ? measured->type : tensor.type),
+             column_text(run, card.measure(), column));
 }
 
 } // namespace bitlathe::studio

@@ -1,36 +1,41 @@
 #pragma once
 
+#include "app/studio/charts/run_plots.hpp"
 #include "app/studio/models/runner.hpp"
 #include "app/studio/models/workspace.hpp"
 
 #include <QTimer>
 #include <QWidget>
 
+#include <array>
 #include <vector>
 
 namespace bitlathe::studio {
 
 class ChartCard;
 
-/// The error and agreement charts, which fill in during a run and follow the selection.
+/// The error and agreement charts, which fill in during a run, zoom together and follow the selection.
 class ChartPanel : public QWidget {
-    Q_OBJECT
-
 public:
     ChartPanel(Workspace& workspace, const Runner& runner, QWidget* parent = nullptr);
 
 private:
-    void lay_out_columns();
-    void redraw();
+    void connect_card(ChartCard& card);
+    void follow_plan();
     void follow_selection();
-    [[nodiscard]] QString agreement_explanation() const;
+    void redraw();
+    /// It points into the runner's results, so it must not be kept.
+    [[nodiscard]] RunFigures figures() const;
+    [[nodiscard]] QString describe(const ChartCard& card, std::size_t column) const;
 
     Workspace& workspace_;
     const Runner& runner_;
-    ChartCard* error_card_;
-    ChartCard* agreement_card_;
+    /// The error's, and the comparison's with the reference.
+    std::array<ChartCard*, 2> cards_;
     /// The tensor in each column.
     std::vector<std::size_t> tensors_;
+    std::vector<plot::Tick> layers_;
+    Effort effort_ = Effort::exact;
     QTimer redraw_timer_;
 };
 

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "engine/measure/report.hpp"
+
+#include <QString>
+
+#include <optional>
+#include <span>
+
+namespace bitlathe::studio {
+
+/// One of a tensor's figures, as the charts and the grid offer it. docs/measurements.md defines them.
+struct Measure {
+    enum class Kind { error, decibels, agreement, ratio };
+    using Field = std::optional<double> TensorReport::*;
+
+    const char* name;
+    Field field;
+    Kind kind;
+    /// The reference's figure of the same kind, if there is one.
+    Field reference_field = nullptr;
+    bool needs_importance = false;
+
+    [[nodiscard]] bool higher_is_worse() const { return kind == Kind::error || kind == Kind::ratio; }
+    [[nodiscard]] bool needs_reference() const { return kind == Kind::agreement || kind == Kind::ratio; }
+    [[nodiscard]] bool is_worse(double value, double than) const {
+        return higher_is_worse() ? value > than : value < than;
+    }
+    /// With its unit, such as `41.2 dB`.
+    [[nodiscard]] QString text(double value) const;
+};
+
+/// How far tensors are from the source. The first is the MSE.
+[[nodiscard]] std::span<const Measure> error_measures();
+/// How they compare with the reference's: block agreement, then the plain and the weighted ratio.
+[[nodiscard]] std::span<const Measure> comparison_measures();
+
+/// What is known of one measure of one tensor.
+struct Reading {
+    enum class State { unmeasured, lossless, not_finite, partial, complete };
+
+    State state = State::unmeasured;
+    /// Means something only if the state is `partial` or `complete`.
+    double value = 0;
+
+    [[nodiscard]] bool has_value() const { return state == State::partial || state == State::complete; }
+    bool operator==(const Reading&) const = default;
+};
+
+/// `figures` may be null.
+[[nodiscard]] Reading read(const Measure& measure, const TensorReport* figures);
+
+/// The value, or the reason why there is none.
+[[nodiscard]] QString reading_text(const Measure& measure, const TensorReport* figures);
+
+} // namespace bitlathe::studio
