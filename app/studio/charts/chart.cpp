@@ -8,6 +8,7 @@
 #include <QAccessible>
 #include <QApplication>
 #include <QBoxLayout>
+#include <QFrame>
 #include <QMenu>
 #include <QPainter>
 #include <QToolButton>
@@ -601,6 +602,15 @@ bool Chart::event(QEvent* event) {
         return true;
     }
     return QWidget::event(event);
+}
+
+QWidget* framed(Chart* chart) {
+    auto* frame = new QFrame;
+    frame->setFrameShape(QFrame::StyledPanel);
+    auto* layout = new QVBoxLayout(frame);
+    layout->setContentsMargins({});
+    layout->addWidget(chart);
+    return frame;
 }
 
 } // namespace bitlathe::studio

@@ -80,4 +80,7 @@ private:
     std::unique_ptr<State> state_;
 };
 
+/// A panel's frame around the chart, which it takes over.
+[[nodiscard]] QWidget* framed(Chart* chart);
+
 } // namespace bitlathe::studio

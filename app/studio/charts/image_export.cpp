@@ -18,12 +18,20 @@ namespace bitlathe::studio {
 namespace {
 
 constexpr const char* exporting_property = "bitlathe_exporting";
+constexpr const char* included_property = "bitlathe_in_pictures";
 
 void paint_into(QPaintDevice& device, QWidget& widget) {
     QPainter painter(&device);
-    widget.setProperty(exporting_property, true);
-    widget.render(&painter, {}, {}, QWidget::DrawWindowBackground);
-    widget.setProperty(exporting_property, false);
+    for (QWidget* part : QList{&widget} + widget.findChildren<QWidget*>()) {
+        if (part == &widget || (part->property(included_property).toBool() && part->isVisibleTo(&widget))) {
+            painter.save();
+            painter.translate(part->mapTo(&widget, QPoint()));
+            part->setProperty(exporting_property, true);
+            part->render(&painter, {}, {}, QWidget::DrawWindowBackground);
+            part->setProperty(exporting_property, false);
+            painter.restore();
+        }
+    }
 }
 
 QImage take_picture(QWidget& widget) {
@@ -87,6 +95,10 @@ void add_export_actions(QMenu& menu, QWidget& widget) {
     menu.addAction("&Copy image", &widget,
                    [&widget] { QGuiApplication::clipboard()->setImage(take_picture(widget)); });
     menu.addAction("&Export as PNG or SVG…", &widget, [&widget] { ask_and_export_image(widget); });
+}
+
+void include_in_pictures(QWidget& descendant) {
+    descendant.setProperty(included_property, true);
 }
 
 bool is_being_exported(const QWidget& widget) {

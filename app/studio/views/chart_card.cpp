@@ -13,13 +13,12 @@
 namespace bitlathe::studio {
 
 ChartCard::ChartCard(const QString& name, std::span<const Measure> measures, QWidget* parent)
-    : QFrame(parent), measures_(measures), chart_(new Chart), measure_box_(new QComboBox), limit_edit_(new QLineEdit) {
-    setFrameShape(QFrame::StyledPanel);
+    : QWidget(parent), measures_(measures), chart_(new Chart), measure_box_(new QComboBox), limit_edit_(new QLineEdit) {
     chart_->setAccessibleName(name);
     chart_->set_picking(Chart::Picking::nearest_column);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->addWidget(chart_);
+    layout->addWidget(framed(chart_));
 
     for (const Measure& measure : measures) {
         measure_box_->addItem(measure.name);

@@ -2,7 +2,7 @@
 
 #include "app/studio/charts/run_plots.hpp"
 
-#include <QFrame>
+#include <QWidget>
 
 #include <span>
 
@@ -14,7 +14,7 @@ namespace bitlathe::studio {
 class Chart;
 
 /// One of the run's charts, with its choice of measure and threshold.
-class ChartCard : public QFrame {
+class ChartCard : public QWidget {
     Q_OBJECT
 
 public:

@@ -43,7 +43,10 @@ ChartPanel::ChartPanel(Workspace& workspace, const Runner& runner, QWidget* pare
     });
     connect(&runner, &Runner::stage_changed, this, &ChartPanel::redraw);
     connect(&workspace, &Workspace::settings_changed, this, &ChartPanel::redraw);
-    connect(&workspace, &Workspace::model_changed, this, [this] { cards_.front()->chart().set_zoom(std::nullopt); });
+    connect(&workspace, &Workspace::model_about_to_change, this, [this] {
+        tensors_.clear();
+        cards_.front()->chart().set_zoom(std::nullopt);
+    });
     connect(&workspace, &Workspace::plan_changed, this, &ChartPanel::follow_plan);
     connect(&workspace, &Workspace::selection_changed, this, &ChartPanel::follow_selection);
     follow_plan();

@@ -1,0 +1,137 @@
+#include "app/studio/models/evaluate/candidate_table.hpp"
+
+#include "app/studio/models/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace bitlathe::studio {
+namespace {
+
+QString cell_text(const Candidate& candidate, int column) {
+    if (column == CandidateTable::file) {
+        return file_name(candidate.path);
+    }
+    if (column == CandidateTable::size) {
+        return size_text(candidate.bytes);
+    }
+    if (!candidate.evaluation) {
+        return column != CandidateTable::kld ? "" : candidate.problem.empty() ? "not evaluated" : "failed";
+    }
+    switch (column) {
+    case CandidateTable::kld:
+        return measured_text(candidate.evaluation->kld);
+    case CandidateTable::top_token:
+        return QString::number(100 * candidate.evaluation->top_token_agreement.value, 'f', 1) + '%';
+    default:
+        return QString::number(candidate.evaluation->perplexity.value, 'g', 4);
+    }
+}
+
+} // namespace
+
+QString measured_text(const Measured& measured, double factor) {
+    const double value = measured.value * factor;
+    const double uncertainty = measured.uncertainty * factor;
+    if (!std::isfinite(uncertainty) || uncertainty <= 0) {
+        return QString::number(value, 'g', 4);
+    }
+    const int decimals = std::clamp(1 - static_cast<int>(std::floor(std::log10(uncertainty))), 0, 8);
+    return QString::number(value, 'f', decimals) + " ± " + QString::number(uncertainty, 'f', decimals);
+}
+
+void CandidateTable::put(Candidate candidate) {
+    const auto same = std::ranges::find(candidates_, candidate.path, &Candidate::path);
+    if (same != candidates_.end() && same->bytes == candidate.bytes) {
+        *same = std::move(candidate);
+        const auto row = static_cast<int>(same - candidates_.begin());
+        Q_EMIT dataChanged(index(row, 0), index(row, column_count - 1));
+        return;
+    }
+    remove(candidate.path);
+    const auto place = std::ranges::upper_bound(candidates_, candidate.bytes, {}, &Candidate::bytes);
+    const auto row = static_cast<int>(place - candidates_.begin());
+    beginInsertRows({}, row, row);
+    candidates_.insert(place, std::move(candidate));
+    endInsertRows();
+}
+
+void CandidateTable::remove(const std::string& path) {
+    if (const auto found = std::ranges::find(candidates_, path, &Candidate::path); found != candidates_.end()) {
+        const auto row = static_cast<int>(found - candidates_.begin());
+        beginRemoveRows({}, row, row);
+        candidates_.erase(found);
+        endRemoveRows();
+    }
+}
+
+void CandidateTable::clear() {
+    beginResetModel();
+    candidates_.clear();
+    endResetModel();
+}
+
+void CandidateTable::forget_results() {
+    for (const Candidate& candidate : candidates_) {
+        put({candidate.path, candidate.bytes});
+    }
+}
+
+QString CandidateTable::describe(std::size_t row) const {
+    const Candidate& candidate = candidates_.at(row);
+    QStringList lines{shown(candidate.path), size_text(candidate.bytes)};
+    if (const std::optional<Evaluation>& result = candidate.evaluation) {
+        lines.back() += " · " + bits_text(result->bits_per_weight);
+        lines << "KL divergence: " + measured_text(result->kld)
+              << "Same top token: " + measured_text(result->top_token_agreement, 100) + '%'
+              << "Perplexity: " + measured_text(result->perplexity)
+              << "The source's: " + measured_text(result->source_perplexity)
+              << QString("Over %1 tokens; ± is one standard error.").arg(result->scored_tokens);
+    } else if (!candidate.problem.empty()) {
+        lines << shown(candidate.problem);
+    }
+    return lines.join('\n');
+}
+
+int CandidateTable::rowCount(const QModelIndex& parent) const {
+    return parent.isValid() ? 0 : static_cast<int>(candidates_.size());
+}
+
+int CandidateTable::columnCount(const QModelIndex& parent) const {
+    return parent.isValid() ? 0 : column_count;
+}
+
+QVariant CandidateTable::data(const QModelIndex& index, int role) const {
+    if (!index.isValid()) {
+        return {};
+    }
+    const auto row = static_cast<std::size_t>(index.row());
+    switch (role) {
+    case Qt::DisplayRole:
+        return cell_text(candidates_.at(row), index.column());
+    case Qt::ToolTipRole:
+        return plain_tooltip(describe(row));
+    case Qt::TextAlignmentRole:
+        return static_cast<int>((index.column() == file ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter);
+    default:
+        return {};
+    }
+}
+
+QVariant CandidateTable::headerData(int section, Qt::Orientation orientation, int role) const {
+    constexpr std::array<std::array<const char*, 2>, column_count> headers{{
+        {"File", "The quantized file"},
+        {"Size", "On disk"},
+        {"KLD", "Mean KL divergence from the source's predictions, and its standard error. Lower is better."},
+        {"Top token", "How often the likeliest token is the source's"},
+        {"PPL", "Perplexity"},
+    }};
+    if (orientation != Qt::Horizontal || section < 0 || section >= column_count ||
+        (role != Qt::DisplayRole && role != Qt::ToolTipRole)) {
+        return {};
+    }
+    return QString(headers.at(static_cast<std::size_t>(section))[role == Qt::DisplayRole ? 0 : 1]);
+}
+
+} // namespace bitlathe::studio

@@ -1,0 +1,175 @@
+#include "app/studio/models/evaluate/evaluation_session.hpp"
+
+#include "app/studio/models/text.hpp"
+#include "engine/os/output_file.hpp"
+#include "engine/os/paths.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace bitlathe::studio {
+
+EvaluationSession::EvaluationSession(const Workspace& workspace, const Runner& runner)
+    : workspace_(workspace), runner_(runner), setup_(workspace, EvaluateOptions{}.chunks), source_(workspace.inputs().model) {
+    connect(&setup_, &TextSetup::changed, this, &EvaluationSession::changed);
+    connect(&setup_, &TextSetup::subject_changed, this, [this] {
+        job_.abandon();
+        problem_.clear();
+        table_.forget_results();
+        if (std::exchange(source_, workspace_.inputs().model) != workspace_.inputs().model) {
+            adding_job_.abandon();
+            to_add_.clear();
+            table_.clear();
+        }
+    });
+    connect(&runner, &Runner::stage_changed, this, &EvaluationSession::adopt_output);
+    for (const BackgroundJob* job : {&adding_job_, &job_}) {
+        connect(job, &BackgroundJob::failed, this, [this](const QString& message) { problem_ = sentence(message); });
+    }
+    connect(&adding_job_, &BackgroundJob::finished, this, &EvaluationSession::changed);
+    connect(&job_, &BackgroundJob::finished, &setup_, &TextSetup::check); // The logits may exist by now.
+}
+
+void EvaluationSession::add_files(const QStringList& paths) {
+    for (const QString& path : paths) {
+        to_add_.push_back(path.toStdString());
+    }
+    problem_.clear();
+    adding_job_.start([this, paths = to_add_](const BackgroundJob::Context&) {
+        std::vector<Candidate> opened;
+        std::string problem;
+        for (const std::string& path : paths) {
+            try {
+                opened.push_back({path, Model::open(path)->file_bytes()});
+            } catch (const Error& error) {
+                problem = error.what();
+            }
+        }
+        return [this, opened, problem] {
+            to_add_.clear();
+            problem_ = shown(problem);
+            for (const Candidate& candidate : opened) {
+                table_.put(candidate);
+            }
+        };
+    });
+}
+
+void EvaluationSession::adopt_output() {
+    const Results* results = runner_.results();
+    if (results != nullptr && results->file && std::exchange(output_, results->file) != results->file) {
+        table_.put({output_->path(), output_->file_bytes()});
+        Q_EMIT changed();
+    }
+}
+
+bool EvaluationSession::can_start() const {
+    return setup_.evaluator() && !is_running() && results().size() < table_.candidates().size();
+}
+
+void EvaluationSession::start() {
+    if (!can_start()) {
+        return;
+    }
+    std::vector<std::string> paths;
+    for (const Candidate& candidate : table_.candidates()) {
+        if (!candidate.evaluation) {
+            paths.push_back(candidate.path);
+        }
+    }
+    problem_.clear();
+    activity_ = {"Starting…"};
+    options_ = setup_.evaluator()->options();
+    job_.start([this, evaluator = *setup_.evaluator(), paths](const BackgroundJob::Context& context) {
+        try {
+            work(evaluator, paths, context);
+        } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): the results so far have been posted
+        }
+        return [] {};
+    });
+    Q_EMIT changed();
+}
+
+// Runs on the job's thread, so it reaches the members only through updates.
+void EvaluationSession::work(const Evaluator& evaluator, const std::vector<std::string>& paths,
+                             const BackgroundJob::Context& context) {
+    const auto reporter = [&](const std::string& path) {
+        return [this, &context, path](std::size_t done, std::size_t total) {
+            context.post([this, path, done, total] {
+                activity_ = {path.empty() ? "Recording the source's predictions" : "Evaluating " + file_name(path), done, total};
+                Q_EMIT changed();
+            });
+        };
+    };
+    // One bad file does not stop the others.
+    const auto attempt = [&](const std::string& path, const auto& step) {
+        try {
+            step();
+        } catch (const Cancelled&) {
+            throw;
+        } catch (const Error& error) {
+            context.post([this, outcome = Candidate{.path = path, .problem = error.what()}] { record(outcome); });
+        }
+    };
+
+    // Making the logits takes long, so it waits until some candidate is known to be usable.
+    std::vector<std::pair<std::string, std::shared_ptr<const Model>>> usable;
+    for (const std::string& path : paths) {
+        attempt(path, [&] {
+            const std::shared_ptr<const Model> model = Model::open(path);
+            evaluator.check(*model);
+            usable.emplace_back(path, model);
+        });
+    }
+    if (!usable.empty()) {
+        evaluator.prepare(reporter({}), context.stop);
+    }
+    for (const auto& candidate : usable) {
+        const std::string& path = candidate.first;
+        attempt(path, [&] {
+            reporter(path)(0, 0);
+            const Evaluation result = evaluator.evaluate(*candidate.second, reporter(path), context.stop);
+            context.post([this, outcome = Candidate{path, result.bytes, result}] { record(outcome); });
+        });
+    }
+}
+
+void EvaluationSession::record(const Candidate& outcome) {
+    const auto listed = std::ranges::find(table_.candidates(), outcome.path, &Candidate::path);
+    if (listed == table_.candidates().end()) {
+        return;
+    }
+    if (outcome.evaluation) {
+        table_.put(outcome);
+    } else {
+        problem_ = shown(outcome.problem);
+        table_.put({.path = outcome.path, .bytes = listed->bytes, .problem = outcome.problem});
+    }
+    Q_EMIT changed();
+}
+
+void EvaluationSession::cancel() {
+    job_.request_stop();
+}
+
+std::vector<Evaluation> EvaluationSession::results() const {
+    std::vector<Evaluation> evaluations;
+    for (const Candidate& candidate : table_.candidates()) {
+        if (candidate.evaluation) {
+            evaluations.push_back(*candidate.evaluation);
+        }
+    }
+    return evaluations;
+}
+
+void EvaluationSession::save_report(const QString& path) {
+    problem_.clear();
+    try {
+        SAVE
+    } catch (const Error& error) {
+        problem_ = shown(error.what());
+    }
+    Q_EMIT changed();
+}
+
+} // namespace bitlathe::studio

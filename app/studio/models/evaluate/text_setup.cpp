@@ -1,0 +1,77 @@
+#include "app/studio/models/evaluate/text_setup.hpp"
+
+#include "app/studio/models/text.hpp"
+#include "engine/tools/llama_tool.hpp"
+
+#include <QSettings>
+
+#include <utility>
+
+namespace bitlathe::studio {
+namespace {
+
+constexpr const char* folder_key = "llama/folder";
+
+} // namespace
+
+TextSetup::TextSetup(const Workspace& workspace, std::uint32_t chunks)
+    : workspace_(workspace), options_{.chunks = chunks}, model_(workspace.inputs().model) {
+    connect(&job_, &BackgroundJob::failed, this, [this](const QString& message) { notice_ = sentence(message); });
+    connect(&job_, &BackgroundJob::finished, this, &TextSetup::changed);
+    connect(&workspace, &Workspace::model_changed, this, [this] {
+        if (std::exchange(model_, workspace_.inputs().model) != workspace_.inputs().model) {
+            Q_EMIT subject_changed();
+            check();
+        }
+    });
+    connect(&workspace, &Workspace::settings_changed, this, [this] {
+        if (options_.threads != workspace_.settings().threads) {
+            check();
+        }
+    });
+    check();
+}
+
+void TextSetup::set_text(const QString& path) {
+    options_.text = path.toStdString(); // Even the same file may hold another text by now.
+    Q_EMIT subject_changed();
+    check();
+}
+
+void TextSetup::set_chunks(std::uint32_t chunks) {
+    if (std::exchange(options_.chunks, chunks) != chunks) {
+        Q_EMIT subject_changed();
+        check();
+    }
+}
+
+void TextSetup::set_program_folder(const QString& folder) {
+    QSettings().setValue(folder_key, folder);
+    check();
+}
+
+QString TextSetup::program_folder() {
+    return QSettings().value(folder_key).toString();
+}
+
+void TextSetup::check() {
+    evaluator_.reset();
+    options_.threads = workspace_.settings().threads;
+    if (!model_ || options_.text.empty()) {
+        job_.abandon();
+        notice_ = "Choose a plain text like those that the model will read, other than the imatrix's.";
+    } else {
+        job_.start([this, model = model_, options = options_,
+                    folder = program_folder().toStdString()](const BackgroundJob::Context&) mutable {
+            options.program = tools::require("llama-perplexity", folder, "choose its folder with the llama.cpp button");
+            const Evaluator evaluator(model, options);
+            return [this, evaluator, notice = evaluator.disk_notice()] {
+                evaluator_ = evaluator;
+                notice_ = sentence(shown(notice));
+            };
+        });
+    }
+    Q_EMIT changed();
+}
+
+} // namespace bitlathe::studio
