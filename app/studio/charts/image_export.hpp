@@ -5,7 +5,8 @@
 class QMenu;
 class QWidget;
 
-// Pictures of any widget that paints itself. Child widgets, such as buttons, are left out unless they are included.
+// Pictures of any widget that paints itself. Child widgets, such as buttons, are left out unless they are
+// included.
 namespace bitlathe::studio {
 
 /// Writes SVG or PNG (at twice the widget's size), as the path's ending says. The file takes its name only

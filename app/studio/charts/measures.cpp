@@ -50,7 +50,8 @@ std::span<const Measure> error_measures() {
     using enum Measure::Kind;
     static constexpr std::array measures{
         Measure{"MSE", &TensorReport::mse, error, &TensorReport::reference_mse},
-        Measure{"Weighted MSE", &TensorReport::weighted_mse, error, &TensorReport::reference_weighted_mse, true},
+        Measure{"Weighted MSE", &TensorReport::weighted_mse, error, &TensorReport::reference_weighted_mse,
+                true},
         Measure{"Relative error", &TensorReport::relative_error, error},
         Measure{"Largest error", &TensorReport::max_abs_error, error},
         Measure{"Largest relative error", &TensorReport::max_rel_error, error},
@@ -76,7 +77,8 @@ Reading read(const Measure& measure, const TensorReport* figures) {
         return {unmeasured};
     }
     const std::optional<double>& value = figures->*measure.field;
-    if ((figures->non_finite > 0 && measure.kind != Measure::Kind::agreement) || (value && !std::isfinite(*value))) {
+    if ((figures->non_finite > 0 && measure.kind != Measure::Kind::agreement) ||
+        (value && !std::isfinite(*value))) {
         return {not_finite};
     }
     if (!measure.needs_reference() && figures->mse == 0.0 && figures->is_complete()) {
@@ -99,7 +101,8 @@ QString reading_text(const Measure& measure, const TensorReport* figures) {
         return "none, since some weights decode to NaN or infinity";
     case Reading::State::partial:
         return measure.text(reading.value) + " in the first " +
-               percent_text(static_cast<double>(figures->weights_done) / static_cast<double>(figures->weights));
+               percent_text(static_cast<double>(figures->weights_done) /
+                            static_cast<double>(figures->weights));
     case Reading::State::complete:
         break;
     }

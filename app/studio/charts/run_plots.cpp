@@ -47,22 +47,28 @@ std::vector<plot::Series> empty_series(const RunFigures& run, const Measure& mea
                                    .hollow = sampled};
     }
     series[RunSeries::partial] = {.name = run.is_running ? "In progress" : "Unfinished", .ink = Ink::accent};
-    series[RunSeries::previous] = {
-        .name = "Before: " + run.previous_name, .ink = Ink::faint, .mark = Mark::square, .hollow = true, .size = 6};
-    series[RunSeries::beyond_limit] = {.name = measure.higher_is_worse() ? "Over the limit" : "Under the limit",
+    series[RunSeries::previous] = {.name = "Before: " + run.previous_name,
+                                   .ink = Ink::faint,
+                                   .mark = Mark::square,
+                                   .hollow = true,
+                                   .size = 6};
+    series[RunSeries::beyond_limit] = {.name =
+                                           measure.higher_is_worse() ? "Over the limit" : "Under the limit",
                                        .ink = Ink::error,
                                        .mark = Mark::triangle,
                                        .size = 9};
     series[RunSeries::lossless] = {
         .name = "Lossless", .ink = Ink::lossless, .mark = Mark::diamond, .size = 10, .place = Place::floor};
-    series[RunSeries::not_finite] = {.name = "NaN or infinity", .ink = Ink::error, .mark = Mark::star, .size = 12};
+    series[RunSeries::not_finite] = {
+        .name = "NaN or infinity", .ink = Ink::error, .mark = Mark::star, .size = 12};
     for (plot::Series& one : series) {
         one.keep = measure.higher_is_worse() ? plot::Keep::highest : plot::Keep::lowest;
     }
     return series;
 }
 
-void add_column(std::vector<plot::Series>& series, const Measure& measure, const RunFigures::Column& column, double x) {
+void add_column(std::vector<plot::Series>& series, const Measure& measure, const RunFigures::Column& column,
+                double x) {
     const auto add = [&](std::size_t to, double y) { series[to].points.push_back({x, y}); };
     const Reading now = read(measure, column.now);
     switch (now.state) {
@@ -87,7 +93,8 @@ void add_column(std::vector<plot::Series>& series, const Measure& measure, const
     }
     // Only what has changed is overlaid, so that it stands out.
     const Reading before = read(measure, column.before);
-    const bool has_a_place = before.has_value() || (before.state == State::lossless && measure.higher_is_worse());
+    const bool has_a_place =
+        before.has_value() || (before.state == State::lossless && measure.higher_is_worse());
     if (has_a_place && before != now) {
         add(RunSeries::previous, before.value);
     }
@@ -105,8 +112,8 @@ std::optional<Threshold> outlier_threshold(const Measure& measure, const std::ve
                                                    : Threshold{*median * 3, "3 × median", false};
 }
 
-std::optional<Threshold> threshold_of(const RunFigures& run, const Measure& measure, std::optional<double> limit,
-                                      const std::vector<plot::Point>& points) {
+std::optional<Threshold> threshold_of(const RunFigures& run, const Measure& measure,
+                                      std::optional<double> limit, const std::vector<plot::Point>& points) {
     if (!limit && !measure.needs_reference()) {
         return outlier_threshold(measure, points);
     }
@@ -125,9 +132,10 @@ std::optional<Threshold> threshold_of(const RunFigures& run, const Measure& meas
 void add_threshold(plot::Plot& plot, const Measure& measure, const Threshold& threshold) {
     plot.guides.push_back({threshold.value, threshold.label, threshold.is_limit ? Ink::error : Ink::faint});
     if (threshold.is_limit) {
-        std::ranges::copy_if(plot.series[RunSeries::ours].points,
-                             std::back_inserter(plot.series[RunSeries::beyond_limit].points),
-                             [&](const plot::Point& point) { return measure.is_worse(point.y, threshold.value); });
+        std::ranges::copy_if(
+            plot.series[RunSeries::ours].points,
+            std::back_inserter(plot.series[RunSeries::beyond_limit].points),
+            [&](const plot::Point& point) { return measure.is_worse(point.y, threshold.value); });
     }
 }
 
@@ -177,7 +185,9 @@ plot::Plot run_plot(const RunFigures& run, const Measure& measure, std::optional
     plot::Plot plot{
         .title = QString("%1 per tensor%2").arg(measure.name, run.layers.empty() ? "" : ", by layer"),
         .note = "Reference: " + reference_text(run.reference),
-        .x = {.range = plot::Range{-1, static_cast<double>(run.columns.size())}, .ticks = run.layers, .whole_numbers = true},
+        .x = {.range = plot::Range{-1, static_cast<double>(run.columns.size())},
+              .ticks = run.layers,
+              .whole_numbers = true},
         .y = value_axis(measure),
         .series = empty_series(run, measure),
     };
@@ -187,7 +197,8 @@ plot::Plot run_plot(const RunFigures& run, const Measure& measure, std::optional
         const RunFigures::Column& column = run.columns[index];
         add_column(plot.series, measure, column, static_cast<double>(index));
         measured += column.now != nullptr ? 1 : 0;
-        uncompared += column.now != nullptr && column.now->is_complete() && !(column.now->*measure.field) ? 1 : 0;
+        uncompared +=
+            column.now != nullptr && column.now->is_complete() && !(column.now->*measure.field) ? 1 : 0;
     }
     plot.message = why_empty(run, measure, measured > 0 || !plot.series[RunSeries::previous].points.empty());
     if (measure.needs_reference() && uncompared > 0 && plot.message.isEmpty()) {
@@ -211,8 +222,9 @@ QString column_text(const RunFigures& run, const Measure& measure, std::size_t c
         text += " of " + shown(counted(now->blocks_compared, sampled ? "sampled block" : "block"));
     }
     if (now != nullptr && measure.reference_field != nullptr && now->*measure.reference_field) {
-        text += QString("\nReference: %1%2")
-                    .arg(measure.text(*(now->*measure.reference_field)), sampled ? ", from sampled rows" : "");
+        text +=
+            QString("\nReference: %1%2")
+                .arg(measure.text(*(now->*measure.reference_field)), sampled ? ", from sampled rows" : "");
     }
     if (read(measure, before).state != State::unmeasured) {
         text += QString("\nBefore, as %1: %2").arg(type_text(before->type), reading_text(measure, before));

@@ -13,7 +13,17 @@ namespace bitlathe::studio {
 
 /// The series of a run's plot, in order.
 struct RunSeries {
-    enum : std::size_t { unmeasured, reference, ours, partial, previous, beyond_limit, lossless, not_finite, count };
+    enum : std::size_t {
+        unmeasured,
+        reference,
+        ours,
+        partial,
+        previous,
+        beyond_limit,
+        lossless,
+        not_finite,
+        count
+    };
 };
 
 struct RunFigures {
@@ -39,7 +49,8 @@ struct RunFigures {
 [[nodiscard]] std::vector<plot::Tick> layer_ticks(const Plan& plan, std::span<const std::size_t> tensors);
 
 /// Without a `limit`, the threshold is the gate's, or for an error is set from the median.
-[[nodiscard]] plot::Plot run_plot(const RunFigures& run, const Measure& measure, std::optional<double> limit = {});
+[[nodiscard]] plot::Plot run_plot(const RunFigures& run, const Measure& measure,
+                                  std::optional<double> limit = {});
 
 /// The lines of a column's tooltip that follow the tensor's name.
 [[nodiscard]] QString column_text(const RunFigures& run, const Measure& measure, std::size_t column);

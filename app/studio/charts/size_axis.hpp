@@ -13,9 +13,13 @@ public:
     explicit SizeAxis(std::uint64_t largest) : in_gib_(largest >= 2 * gib) {}
 
     [[nodiscard]] double value_of(std::uint64_t bytes) const { return static_cast<double>(bytes) / unit(); }
-    [[nodiscard]] std::uint64_t bytes_at(double value) const { return static_cast<std::uint64_t>(std::llround(value * unit())); }
+    [[nodiscard]] std::uint64_t bytes_at(double value) const {
+        return static_cast<std::uint64_t>(std::llround(value * unit()));
+    }
     [[nodiscard]] plot::Axis axis() const {
-        return {.format = [suffix = QString(in_gib_ ? " GiB" : " MiB")](double value) { return QString::number(value) + suffix; }};
+        return {.format = [suffix = QString(in_gib_ ? " GiB" : " MiB")](double value) {
+            return QString::number(value) + suffix;
+        }};
     }
 
 private:

@@ -13,7 +13,11 @@
 namespace bitlathe::studio {
 
 ChartCard::ChartCard(const QString& name, std::span<const Measure> measures, QWidget* parent)
-    : QWidget(parent), measures_(measures), chart_(new Chart), measure_box_(new QComboBox), limit_edit_(new QLineEdit) {
+    : QWidget(parent),
+      measures_(measures),
+      chart_(new Chart),
+      measure_box_(new QComboBox),
+      limit_edit_(new QLineEdit) {
     chart_->setAccessibleName(name);
     chart_->set_picking(Chart::Picking::nearest_column);
     auto* layout = new QVBoxLayout(this);
@@ -28,8 +32,8 @@ ChartCard::ChartCard(const QString& name, std::span<const Measure> measures, QWi
     limit_edit_->setPlaceholderText("Limit");
     limit_edit_->setToolTip("Moves the threshold line, and marks the tensors beyond it.\n"
                             "For example 1e-4, 1.01 or 95%. It changes only this chart.");
-    limit_edit_->setValidator(
-        new QRegularExpressionValidator(QRegularExpression(R"([0-9]*\.?[0-9]*([eE][-+]?[0-9]{1,2})?%?)"), this));
+    limit_edit_->setValidator(new QRegularExpressionValidator(
+        QRegularExpression(R"([0-9]*\.?[0-9]*([eE][-+]?[0-9]{1,2})?%?)"), this));
     limit_edit_->setFixedWidth(fontMetrics().horizontalAdvance("0.00001") + 12);
     for (QWidget* control : std::initializer_list<QWidget*>{measure_box_, limit_edit_}) {
         control->setFont(small_font(font()));

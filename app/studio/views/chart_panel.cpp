@@ -54,7 +54,8 @@ ChartPanel::ChartPanel(Workspace& workspace, const Runner& runner, QWidget* pare
 
 void ChartPanel::connect_card(ChartCard& card) {
     Chart& chart = card.chart();
-    chart.set_describer([this, &card](plot::PointIndex index) { return describe(card, column_of(card.chart(), index)); });
+    chart.set_describer(
+        [this, &card](plot::PointIndex index) { return describe(card, column_of(card.chart(), index)); });
     connect(&card, &ChartCard::choice_changed, this, &ChartPanel::redraw);
     connect(&chart, &Chart::point_clicked, this, [this, &chart](std::size_t series, std::size_t point) {
         workspace_.select(tensors_.at(column_of(chart, {series, point})));
@@ -76,7 +77,8 @@ void ChartPanel::follow_plan() {
 void ChartPanel::follow_selection() {
     std::vector<double> columns;
     for (const std::size_t tensor : workspace_.selected()) {
-        if (const auto found = std::ranges::lower_bound(tensors_, tensor); found != tensors_.end() && *found == tensor) {
+        if (const auto found = std::ranges::lower_bound(tensors_, tensor);
+            found != tensors_.end() && *found == tensor) {
             columns.push_back(static_cast<double>(found - tensors_.begin()));
         }
     }
@@ -112,7 +114,9 @@ RunFigures ChartPanel::figures() const {
     run.gate.min_agreement = workspace_.settings().min_agreement.value_or(run.gate.min_agreement);
     run.gate.max_mse_ratio = workspace_.settings().max_mse_ratio.value_or(run.gate.max_mse_ratio);
 
-    const auto shortened = [this](const QString& label) { return fontMetrics().elidedText(label, Qt::ElideMiddle, 150); };
+    const auto shortened = [this](const QString& label) {
+        return fontMetrics().elidedText(label, Qt::ElideMiddle, 150);
+    };
     if (is_opened_file) {
         run.name = shortened(runner_.results()->label);
     }

@@ -48,7 +48,9 @@ LayerGrid::LayerGrid(Workspace& workspace, const Runner& runner, QWidget* parent
     connect(type_button, &QPushButton::clicked, this, [this, type_button] {
         Q_EMIT type_menu_requested(type_button->mapToGlobal(type_button->rect().bottomLeft()));
     });
-    const auto enable_button = [this, type_button] { type_button->setEnabled(!workspace_.selected().empty()); };
+    const auto enable_button = [this, type_button] {
+        type_button->setEnabled(!workspace_.selected().empty());
+    };
     connect(&workspace, &Workspace::selection_changed, this, enable_button);
     enable_button();
 
@@ -97,12 +99,13 @@ QString LayerGrid::describe(std::size_t tensor) const {
     const PlannedTensor& planned = workspace_.plan().tensors.at(tensor);
     if (measure() == nullptr) {
         return QString("%1 · %2 · %3\n%4")
-            .arg(shown(planned.name), type_text(planned.type), size_text(planned.bytes()), shown(planned.why));
+            .arg(shown(planned.name), type_text(planned.type), size_text(planned.bytes()),
+                 shown(planned.why));
     }
     const TensorReport* figures = runner_.measured(tensor);
     return QString("%1 · %2\n%3: %4")
-        .arg(shown(planned.name), type_text(figures != nullptr ? figures->type : planned.type), measure()->name,
-             reading_text(*measure(), figures));
+        .arg(shown(planned.name), type_text(figures != nullptr ? figures->type : planned.type),
+             measure()->name, reading_text(*measure(), figures));
 }
 
 } // namespace bitlathe::studio

@@ -91,10 +91,12 @@ std::optional<GridCells::Cell> GridCells::cell_of(std::size_t tensor) const {
 
 std::vector<std::size_t> GridCells::tensors_between(Cell one, Cell other) const {
     const auto is_between = [](int value, int first, int second) {
-        return first == header || second == header || (value >= std::min(first, second) && value <= std::max(first, second));
+        return first == header || second == header ||
+               (value >= std::min(first, second) && value <= std::max(first, second));
     };
     // A tensor outside the layers is in no layer's column.
-    const bool whole_columns = (one.row == header || other.row == header) && one.column != header && other.column != header;
+    const bool whole_columns =
+        (one.row == header || other.row == header) && one.column != header && other.column != header;
     std::vector<std::size_t> tensors;
     for (int index = 0; index < row_count(); ++index) {
         const Row& row = rows_[static_cast<std::size_t>(index)];

@@ -23,7 +23,8 @@ std::vector<QRect> legend_boxes(const GridColors& colors, int width, const QFont
     const int line = metrics.height();
     std::vector<QRect> boxes{QRect(0, 0, 0, line)};
     if (!colors.dark_end.isEmpty()) {
-        boxes.front().setWidth(metrics.horizontalAdvance(colors.dark_end + colors.bright_end) + ramp_width + 2 * gap);
+        boxes.front().setWidth(metrics.horizontalAdvance(colors.dark_end + colors.bright_end) + ramp_width +
+                               2 * gap);
     }
     for (const GridColors::Entry& entry : colors.legend) {
         const QRect last = boxes.back();
@@ -49,10 +50,12 @@ GridColors colors_by_type(const Plan& plan, std::span<const std::size_t> tensors
     std::map<Type, CellLook> looks;
     for (const TypeInfo& type : all_types) {
         if (const auto count = counts.find(type.type); count != counts.end()) {
-            const double share = (static_cast<double>(looks.size()) + 0.5) / static_cast<double>(counts.size());
+            const double share =
+                (static_cast<double>(looks.size()) + 0.5) / static_cast<double>(counts.size());
             const QRgb color = magnitude_color(share);
             looks[type.type] = {State::complete, color, type_text(type.type)};
-            colors.legend.push_back({{State::complete, color}, QString("%1 × %2").arg(type_text(type.type)).arg(count->second)});
+            colors.legend.push_back(
+                {{State::complete, color}, QString("%1 × %2").arg(type_text(type.type)).arg(count->second)});
         }
     }
     bool has_pins = false;
@@ -70,7 +73,8 @@ GridColors colors_by_type(const Plan& plan, std::span<const std::size_t> tensors
 
 GridColors colors_by_measure(const Plan& plan, std::span<const std::size_t> tensors, const Runner& runner,
                              const Measure& measure) {
-    const plot::Scale scale = measure.kind == Measure::Kind::error ? plot::Scale::logarithmic : plot::Scale::linear;
+    const plot::Scale scale =
+        measure.kind == Measure::Kind::error ? plot::Scale::logarithmic : plot::Scale::linear;
     std::vector<Reading> readings;
     std::set<State> states;
     plot::Extent extent(scale);
@@ -99,12 +103,14 @@ GridColors colors_by_measure(const Plan& plan, std::span<const std::size_t> tens
             look.color = magnitude_color(ramp.share_of(reading.value));
         }
         if (reading.has_value() && tensors.size() <= most_with_text) {
-            look.text = scale == plot::Scale::linear ? QString::number(reading.value, 'f', 1)
-                                                     : QString::number(reading.value, 'e', 1).replace("e-0", "e-");
+            look.text = scale == plot::Scale::linear
+                            ? QString::number(reading.value, 'f', 1)
+                            : QString::number(reading.value, 'e', 1).replace("e-0", "e-");
         }
     }
-    for (const auto& [state, text] : {std::pair{State::lossless, "Lossless"}, std::pair{State::not_finite, "NaN or infinity"},
-                                      std::pair{State::unmeasured, "Not measured"}}) {
+    for (const auto& [state, text] :
+         {std::pair{State::lossless, "Lossless"}, std::pair{State::not_finite, "NaN or infinity"},
+          std::pair{State::unmeasured, "Not measured"}}) {
         if (states.contains(state)) {
             colors.legend.push_back({{state}, text});
         }
@@ -119,7 +125,8 @@ void paint_cell(QPainter& painter, const QRect& box, const CellLook& look, const
     }
     if (look.state == State::lossless || look.state == State::not_finite) {
         const bool lossless = look.state == State::lossless;
-        painter.fillRect(box, QBrush(lossless ? theme.lossless : theme.error, lossless ? Qt::BDiagPattern : Qt::DiagCrossPattern));
+        painter.fillRect(box, QBrush(lossless ? theme.lossless : theme.error,
+                                     lossless ? Qt::BDiagPattern : Qt::DiagCrossPattern));
         painter.setPen(lossless ? theme.lossless : theme.error);
         painter.drawRect(box.adjusted(0, 0, -1, -1));
         return;
@@ -127,7 +134,8 @@ void paint_cell(QPainter& painter, const QRect& box, const CellLook& look, const
     painter.fillRect(box, QColor(look.color));
     if (look.is_pinned) {
         const int side = std::min(box.width(), 4);
-        painter.fillRect(box.left() + (box.width() > 10 ? 2 : 0), box.top() + 2, side, side, text_color_on(look.color));
+        painter.fillRect(box.left() + (box.width() > 10 ? 2 : 0), box.top() + 2, side, side,
+                         text_color_on(look.color));
     }
     constexpr int least_for_text = 24;
     if (box.width() >= least_for_text && box.height() >= painter.fontMetrics().height() &&
@@ -152,14 +160,17 @@ void paint_legend(QPainter& painter, const QRect& box, const GridColors& colors,
         painter.drawText(ramp, Qt::AlignRight | Qt::AlignVCenter, colors.bright_end);
         const int left = metrics.horizontalAdvance(colors.dark_end) + gap;
         for (int x = 0; x < ramp_width; ++x) {
-            painter.fillRect(left + x, 1, 1, ramp.height() - 2, QColor(magnitude_color(x / (ramp_width - 1.0))));
+            painter.fillRect(left + x, 1, 1, ramp.height() - 2,
+                             QColor(magnitude_color(x / (ramp_width - 1.0))));
         }
     }
     for (std::size_t index = 0; index < colors.legend.size(); ++index) {
         const QRect& own = boxes[index + 1];
-        paint_cell(painter, QRect(own.left(), own.top() + 1, swatch_width, own.height() - 2), colors.legend[index].look, theme);
+        paint_cell(painter, QRect(own.left(), own.top() + 1, swatch_width, own.height() - 2),
+                   colors.legend[index].look, theme);
         painter.setPen(theme.text);
-        painter.drawText(own.adjusted(swatch_width + gap - 1, 0, 2, 0), Qt::AlignVCenter, colors.legend[index].text);
+        painter.drawText(own.adjusted(swatch_width + gap - 1, 0, 2, 0), Qt::AlignVCenter,
+                         colors.legend[index].text);
     }
     painter.restore();
 }

@@ -25,11 +25,13 @@ constexpr double tallest_cell = 44;
 
 } // namespace
 
-LayerGridView::LayerGridView(Workspace& workspace, std::function<QString(std::size_t)> describe, QWidget* parent)
+LayerGridView::LayerGridView(Workspace& workspace, std::function<QString(std::size_t)> describe,
+                             QWidget* parent)
     : QAbstractScrollArea(parent), workspace_(workspace), describe_(std::move(describe)) {
     setAccessibleName("Grid of layers by roles");
-    setAccessibleDescription("The arrows move, Shift extends the selection, Shift and Space selects a role, Ctrl "
-                             "and Space a layer, and Enter sets the type.");
+    setAccessibleDescription(
+        "The arrows move, Shift extends the selection, Shift and Space selects a role, Ctrl "
+        "and Space a layer, and Enter sets the type.");
     viewport()->setAccessibleName(accessibleName());
     setFont(small_font(font()));
     connect(&workspace, &Workspace::selection_changed, this, &LayerGridView::follow_selection);
@@ -59,7 +61,8 @@ QRect LayerGridView::box_of(Cell cell) const {
     if (cell.row == header) {
         box.setTop(0);
         box.setBottom(body_.top() - 1);
-    } else if (cell.row < cells_.row_count() && cells_.rows()[static_cast<std::size_t>(cell.row)].is_one_tensor) {
+    } else if (cell.row < cells_.row_count() &&
+               cells_.rows()[static_cast<std::size_t>(cell.row)].is_one_tensor) {
         box.setLeft(body_.left());
         box.setRight(body_.right());
     }
@@ -80,12 +83,15 @@ void LayerGridView::lay_out() {
         }
     }
     const int legend = legend_height(colors_, room.width(), metrics);
-    body_ = room.adjusted(std::min(label_width, room.width() / 3) + margin, metrics.height() + 4, 0, -legend - margin);
+    body_ = room.adjusted(std::min(label_width, room.width() / 3) + margin, metrics.height() + 4, 0,
+                          -legend - margin);
 
     const int rows = std::max(cells_.row_count(), 1);
     const double widest = cells_.layers().empty() ? body_.width() : widest_cell;
-    cell_size_ = {std::max(std::min(static_cast<double>(body_.width()) / cells_.column_count(), widest), narrowest_cell),
-                  std::max(std::min(std::floor(static_cast<double>(body_.height()) / rows), tallest_cell), metrics.height() + 1.0)};
+    cell_size_ = {std::max(std::min(static_cast<double>(body_.width()) / cells_.column_count(), widest),
+                           narrowest_cell),
+                  std::max(std::min(std::floor(static_cast<double>(body_.height()) / rows), tallest_cell),
+                           metrics.height() + 1.0)};
     const QSize whole(static_cast<int>(cell_size_.width() * cells_.column_count()),
                       static_cast<int>(cell_size_.height() * rows));
     body_.setSize(body_.size().boundedTo(whole).expandedTo({1, 1}));
@@ -166,23 +172,27 @@ void LayerGridView::paint_headers(QPainter& painter, const Theme& theme) const {
         const QRect box = box_of({row, header}).adjusted(margin - 2, 0, -margin, -1);
         if (box.center().y() >= body_.top() && box.center().y() <= body_.bottom()) {
             painter.drawText(box, Qt::AlignRight | Qt::AlignVCenter,
-                             metrics.elidedText(cells_.rows()[static_cast<std::size_t>(row)].label, Qt::ElideMiddle, box.width()));
+                             metrics.elidedText(cells_.rows()[static_cast<std::size_t>(row)].label,
+                                                Qt::ElideMiddle, box.width()));
         }
     }
     if (cells_.layers().empty()) {
         return;
     }
     painter.setPen(theme.faint_text);
-    painter.drawText(box_of({header, header}).adjusted(0, 0, -margin - 4, -2), Qt::AlignRight | Qt::AlignBottom, "layer");
+    painter.drawText(box_of({header, header}).adjusted(0, 0, -margin - 4, -2),
+                     Qt::AlignRight | Qt::AlignBottom, "layer");
     const int label_width = metrics.horizontalAdvance(QString::number(cells_.layers().back())) + 6;
     int stride = 1;
     while (stride * cell_size_.width() < label_width) {
         stride *= 2;
     }
-    for (int column = (first.column + stride - 1) / stride * stride; column <= last.column; column += stride) {
+    for (int column = (first.column + stride - 1) / stride * stride; column <= last.column;
+         column += stride) {
         const QRect box = box_of({header, column});
         painter.drawText(QRect(box.center().x() - label_width, 0, 2 * label_width, box.height() - 2),
-                         Qt::AlignHCenter | Qt::AlignBottom, QString::number(cells_.layers()[static_cast<std::size_t>(column)]));
+                         Qt::AlignHCenter | Qt::AlignBottom,
+                         QString::number(cells_.layers()[static_cast<std::size_t>(column)]));
     }
 }
 
@@ -206,10 +216,11 @@ void LayerGridView::paint_selection(QPainter& painter, const Theme& theme) const
             const QRect across = box_of({header, column});
             const QRect down = box_of({row, header});
             const QRect box(QPoint(across.left() - 1, down.top() - 1), QPoint(across.right(), down.bottom()));
-            for (const auto& [beyond, side] : {std::pair{Cell{row - 1, column}, QLine(box.topLeft(), box.topRight())},
-                                               {Cell{row + 1, column}, QLine(box.bottomLeft(), box.bottomRight())},
-                                               {Cell{row, column - 1}, QLine(box.topLeft(), box.bottomLeft())},
-                                               {Cell{row, column + 1}, QLine(box.topRight(), box.bottomRight())}}) {
+            for (const auto& [beyond, side] :
+                 {std::pair{Cell{row - 1, column}, QLine(box.topLeft(), box.topRight())},
+                  {Cell{row + 1, column}, QLine(box.bottomLeft(), box.bottomRight())},
+                  {Cell{row, column - 1}, QLine(box.topLeft(), box.bottomLeft())},
+                  {Cell{row, column + 1}, QLine(box.topRight(), box.bottomRight())}}) {
                 if (!is_selected(beyond.row, beyond.column)) {
                     outline.append(side);
                 }
@@ -224,7 +235,8 @@ void LayerGridView::paint_selection(QPainter& painter, const Theme& theme) const
     if (hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange)) {
         const std::optional<std::size_t> tensor = cells_.tensor_at(cursor_);
         const bool is_colored = tensor && colors_.cells[*tensor].state == Reading::State::complete;
-        painter.setPen(QPen(is_colored ? text_color_on(colors_.cells[*tensor].color) : theme.text, 1, Qt::DotLine));
+        painter.setPen(
+            QPen(is_colored ? text_color_on(colors_.cells[*tensor].color) : theme.text, 1, Qt::DotLine));
         painter.drawRect(cell_size_.width() >= 16 ? box_of(cursor_).adjusted(2, 2, -6, -6) : box_of(cursor_));
     }
 }
@@ -234,7 +246,8 @@ std::pair<LayerGridView::Cell, LayerGridView::Cell> LayerGridView::visible_cells
 }
 
 LayerGridView::Cell LayerGridView::cell_near(const QPoint& position) const {
-    const QPoint within = position - body_.topLeft() + QPoint(horizontalScrollBar()->value(), verticalScrollBar()->value());
+    const QPoint within =
+        position - body_.topLeft() + QPoint(horizontalScrollBar()->value(), verticalScrollBar()->value());
     // box_of() rounds edges down, so a pixel belongs to the cell that its far side lies in.
     const auto index = [](int pixel, double size, int count) {
         return std::clamp(static_cast<int>((pixel + 0.999) / size), 0, std::max(count - 1, 0));
@@ -248,11 +261,13 @@ std::optional<LayerGridView::Cell> LayerGridView::cell_at(const QPoint& position
         return std::nullopt;
     }
     const Cell near = cell_near(position);
-    return Cell{position.y() < body_.top() ? header : near.row, position.x() < body_.left() ? header : near.column};
+    return Cell{position.y() < body_.top() ? header : near.row,
+                position.x() < body_.left() ? header : near.column};
 }
 
 void LayerGridView::select_to(Cell cell) {
-    cursor_ = {cell.row == header ? cursor_.row : cell.row, cell.column == header ? cursor_.column : cell.column};
+    cursor_ = {cell.row == header ? cursor_.row : cell.row,
+               cell.column == header ? cursor_.column : cell.column};
     std::vector<std::size_t> tensors = cells_.tensors_between(anchor_, cell);
     tensors.insert(tensors.end(), kept_.begin(), kept_.end());
     std::ranges::sort(tensors);
@@ -279,7 +294,9 @@ void LayerGridView::mousePressEvent(QMouseEvent* event) {
     }
     const std::vector<std::size_t> hit = cells_.tensors_between(*cell, *cell);
     std::vector<std::size_t> others = workspace_.selected();
-    const bool was_selected = std::erase_if(others, [&](std::size_t tensor) { return std::ranges::count(hit, tensor) > 0; }) == hit.size();
+    const bool was_selected = std::erase_if(others, [&](std::size_t tensor) {
+                                  return std::ranges::count(hit, tensor) > 0;
+                              }) == hit.size();
     const bool adds = event->modifiers().testFlag(Qt::ControlModifier);
     if (was_selected && event->button() == Qt::RightButton) {
         return; // The menu is for the whole selection.
@@ -306,7 +323,8 @@ void LayerGridView::mouseMoveEvent(QMouseEvent* event) {
 }
 
 void LayerGridView::mouseDoubleClickEvent(QMouseEvent* event) {
-    if (cell_at(event->position().toPoint()) && event->modifiers() == Qt::NoModifier && !workspace_.selected().empty()) {
+    if (cell_at(event->position().toPoint()) && event->modifiers() == Qt::NoModifier &&
+        !workspace_.selected().empty()) {
         is_dragging_ = false;
         Q_EMIT type_menu_requested(event->globalPosition().toPoint());
     } else {
@@ -346,7 +364,8 @@ void LayerGridView::keyPressEvent(QKeyEvent* event) {
         const bool all = event->key() != Qt::Key_Space;
         anchor_ = {control || all ? header : cursor_.row, shift || all ? header : cursor_.column};
         select_to(anchor_);
-    } else if ((event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) && !workspace_.selected().empty()) {
+    } else if ((event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) &&
+               !workspace_.selected().empty()) {
         Q_EMIT type_menu_requested(viewport()->mapToGlobal(box_of(cursor_).bottomLeft()));
     } else {
         event->ignore();

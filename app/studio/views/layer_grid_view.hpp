@@ -19,7 +19,8 @@ public:
     using Cell = GridCells::Cell;
 
     /// `describe` gives the plain text of a tensor's tooltip.
-    LayerGridView(Workspace& workspace, std::function<QString(std::size_t)> describe, QWidget* parent = nullptr);
+    LayerGridView(Workspace& workspace, std::function<QString(std::size_t)> describe,
+                  QWidget* parent = nullptr);
 
     void set_cells(GridCells cells);
     void set_colors(GridColors colors);

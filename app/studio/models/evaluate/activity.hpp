@@ -14,4 +14,9 @@ struct Activity {
     std::size_t total = 0;
 };
 
+/// One of the engine's phrases, with a capital and a full stop. It must not start with a file's name.
+[[nodiscard]] inline QString sentence(const QString& phrase) {
+    return phrase.isEmpty() ? phrase : phrase.left(1).toUpper() + phrase.mid(1) + '.';
+}
+
 } // namespace bitlathe::studio

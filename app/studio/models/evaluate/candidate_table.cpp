@@ -58,7 +58,8 @@ void CandidateTable::put(Candidate candidate) {
 }
 
 void CandidateTable::remove(const std::string& path) {
-    if (const auto found = std::ranges::find(candidates_, path, &Candidate::path); found != candidates_.end()) {
+    if (const auto found = std::ranges::find(candidates_, path, &Candidate::path);
+        found != candidates_.end()) {
         const auto row = static_cast<int>(found - candidates_.begin());
         beginRemoveRows({}, row, row);
         candidates_.erase(found);

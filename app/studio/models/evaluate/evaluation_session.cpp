@@ -2,7 +2,7 @@
 
 #include "app/studio/models/text.hpp"
 #include "engine/os/output_file.hpp"
-#include "engine/os/paths.hpp"
+#include "engine/project/own_files.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -10,7 +10,10 @@
 namespace bitlathe::studio {
 
 EvaluationSession::EvaluationSession(const Workspace& workspace, const Runner& runner)
-    : workspace_(workspace), runner_(runner), setup_(workspace, EvaluateOptions{}.chunks), source_(workspace.inputs().model) {
+    : workspace_(workspace),
+      runner_(runner),
+      setup_(workspace, EvaluateOptions{}.chunks),
+      source_(workspace.inputs().model) {
     connect(&setup_, &TextSetup::changed, this, &EvaluationSession::changed);
     connect(&setup_, &TextSetup::subject_changed, this, [this] {
         job_.abandon();
@@ -24,7 +27,7 @@ EvaluationSession::EvaluationSession(const Workspace& workspace, const Runner& r
     });
     connect(&runner, &Runner::stage_changed, this, &EvaluationSession::adopt_output);
     for (const BackgroundJob* job : {&adding_job_, &job_}) {
-        connect(job, &BackgroundJob::failed, this, [this](const QString& message) { problem_ = sentence(message); });
+        connect(job, &BackgroundJob::failed, this, [this](const QString& message) { problem_ = message; });
     }
     connect(&adding_job_, &BackgroundJob::finished, this, &EvaluationSession::changed);
     connect(&job_, &BackgroundJob::finished, &setup_, &TextSetup::check); // The logits may exist by now.
@@ -96,7 +99,9 @@ void EvaluationSession::work(const Evaluator& evaluator, const std::vector<std::
     const auto reporter = [&](const std::string& path) {
         return [this, &context, path](std::size_t done, std::size_t total) {
             context.post([this, path, done, total] {
-                activity_ = {path.empty() ? "Recording the source's predictions" : "Evaluating " + file_name(path), done, total};
+                activity_ = {path.empty() ? "Recording the source's predictions"
+                                          : "Evaluating " + file_name(path),
+                             done, total};
                 Q_EMIT changed();
             });
         };
@@ -108,7 +113,8 @@ void EvaluationSession::work(const Evaluator& evaluator, const std::vector<std::
         } catch (const Cancelled&) {
             throw;
         } catch (const Error& error) {
-            context.post([this, outcome = Candidate{.path = path, .problem = error.what()}] { record(outcome); });
+            context.post(
+                [this, outcome = Candidate{.path = path, .problem = error.what()}] { record(outcome); });
         }
     };
 
@@ -165,7 +171,13 @@ std::vector<Evaluation> EvaluationSession::results() const {
 void EvaluationSession::save_report(const QString& path) {
     problem_.clear();
     try {
-        SAVE
+        Plan guarded = workspace_.plan();
+        guarded.destination.also_read.push_back(options_.text);
+        for (const Candidate& candidate : table_.candidates()) {
+            guarded.destination.also_read.push_back(candidate.path);
+        }
+        check_apart_from(guarded, path.toStdString());
+        os::write_whole_file(path.toStdString(), evaluation_json(*source_, options_, results()));
     } catch (const Error& error) {
         problem_ = shown(error.what());
     }

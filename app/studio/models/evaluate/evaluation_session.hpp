@@ -42,7 +42,8 @@ Q_SIGNALS:
     void changed();
 
 private:
-    void work(const Evaluator& evaluator, const std::vector<std::string>& paths, const BackgroundJob::Context& context);
+    void work(const Evaluator& evaluator, const std::vector<std::string>& paths,
+              const BackgroundJob::Context& context);
     void record(const Candidate& outcome);
     void adopt_output();
 

@@ -1,7 +1,7 @@
 #include "app/studio/models/evaluate/text_setup.hpp"
 
+#include "app/studio/models/evaluate/activity.hpp"
 #include "app/studio/models/text.hpp"
-#include "engine/tools/llama_tool.hpp"
 
 #include <QSettings>
 
@@ -16,7 +16,7 @@ constexpr const char* folder_key = "llama/folder";
 
 TextSetup::TextSetup(const Workspace& workspace, std::uint32_t chunks)
     : workspace_(workspace), options_{.chunks = chunks}, model_(workspace.inputs().model) {
-    connect(&job_, &BackgroundJob::failed, this, [this](const QString& message) { notice_ = sentence(message); });
+    connect(&job_, &BackgroundJob::failed, this, [this](const QString& message) { notice_ = message; });
     connect(&job_, &BackgroundJob::finished, this, &TextSetup::changed);
     connect(&workspace, &Workspace::model_changed, this, [this] {
         if (std::exchange(model_, workspace_.inputs().model) != workspace_.inputs().model) {
@@ -57,13 +57,13 @@ QString TextSetup::program_folder() {
 void TextSetup::check() {
     evaluator_.reset();
     options_.threads = workspace_.settings().threads;
+    options_.program = program_folder().toStdString();
+    options_.program_remedy = "choose its folder beside \"llama.cpp\"";
     if (!model_ || options_.text.empty()) {
         job_.abandon();
         notice_ = "Choose a plain text like those that the model will read, other than the imatrix's.";
     } else {
-        job_.start([this, model = model_, options = options_,
-                    folder = program_folder().toStdString()](const BackgroundJob::Context&) mutable {
-            options.program = tools::require("llama-perplexity", folder, "choose its folder with the llama.cpp button");
+        job_.start([this, model = model_, options = options_](const BackgroundJob::Context&) {
             const Evaluator evaluator(model, options);
             return [this, evaluator, notice = evaluator.disk_notice()] {
                 evaluator_ = evaluator;

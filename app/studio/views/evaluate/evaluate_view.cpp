@@ -28,7 +28,9 @@ QStringList short_names(const std::vector<Evaluation>& results) {
     qsizetype shared = 0;
     for (qsizetype length = 1; !names.empty() && length < names.front().size(); ++length) {
         const QString start = names.front().left(length);
-        const auto starts_alike = [&](const QString& name) { return name.size() > length && name.startsWith(start); };
+        const auto starts_alike = [&](const QString& name) {
+            return name.size() > length && name.startsWith(start);
+        };
         if ((start.endsWith('-') || start.endsWith('.')) && std::ranges::all_of(names, starts_alike)) {
             shared = length;
         }
@@ -49,7 +51,8 @@ plot::Plot quality_plot(const std::vector<Evaluation>& results) {
     const QStringList names = short_names(results);
     for (qsizetype index = 0; index < names.size(); ++index) {
         const Evaluation& result = results[static_cast<std::size_t>(index)];
-        plot.series.front().points.push_back({sizes.value_of(result.bytes), result.kld.value, result.kld.uncertainty, names[index]});
+        plot.series.front().points.push_back(
+            {sizes.value_of(result.bytes), result.kld.value, result.kld.uncertainty, names[index]});
     }
     if (results.empty()) {
         plot.message = "Choose a text, add quantized files of this model, and press Evaluate.";
@@ -99,7 +102,8 @@ EvaluateView::EvaluateView(Workspace& workspace, const Runner& runner, QWidget* 
     layout->addLayout(buttons);
 
     connect(add_button, &QPushButton::clicked, this, [this] {
-        ask_for_files(this, "Add quantized files", QFileDialog::ExistingFiles, "GGUF models (*.gguf);;All files (*)",
+        ask_for_files(this, "Add quantized files", QFileDialog::ExistingFiles,
+                      "GGUF models (*.gguf);;All files (*)",
                       [this](const QStringList& paths) { session_.add_files(paths); });
     });
     connect(save_button_, &QPushButton::clicked, this, [this] {
@@ -142,7 +146,8 @@ void EvaluateView::set_up_table() {
     remove->setShortcutContext(Qt::WidgetShortcut);
     table_->addAction(remove);
     connect(remove, &QAction::triggered, this, &EvaluateView::remove_selected);
-    connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this, &EvaluateView::follow_selection);
+    connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+            &EvaluateView::follow_selection);
 }
 
 void EvaluateView::refresh() {

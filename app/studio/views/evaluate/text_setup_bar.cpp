@@ -14,7 +14,8 @@ namespace bitlathe::studio {
 TextSetupBar::TextSetupBar(TextSetup& setup, QWidget* parent) : QWidget(parent) {
     auto* choose_text = new QAction("Choose a text…", this);
     connect(choose_text, &QAction::triggered, this, [this, &setup] {
-        ask_for_files(this, "Choose a text", QFileDialog::ExistingFile, "Text (*.txt *.raw *.md);;All files (*)",
+        ask_for_files(this, "Choose a text", QFileDialog::ExistingFile,
+                      "Text (*.txt *.raw *.md);;All files (*)",
                       [&setup](const QStringList& paths) { setup.set_text(paths.front()); });
     });
     auto* text = new FileButton({choose_text});
@@ -22,12 +23,14 @@ TextSetupBar::TextSetupBar(TextSetup& setup, QWidget* parent) : QWidget(parent) 
 
     auto* chunks = new QSpinBox;
     chunks->setAccessibleName("Chunks of the text");
-    chunks->setToolTip("How many chunks of 512 tokens to read.\nMore give less uncertainty, and take more time and disk.");
+    chunks->setToolTip(
+        "How many chunks of 512 tokens to read.\nMore give less uncertainty, and take more time and disk.");
     chunks->setRange(0, 9999);
     chunks->setSpecialValueText("all");
     chunks->setKeyboardTracking(false);
     chunks->setValue(static_cast<int>(setup.chunks()));
-    connect(chunks, &QSpinBox::valueChanged, this, [&setup](int value) { setup.set_chunks(static_cast<std::uint32_t>(value)); });
+    connect(chunks, &QSpinBox::valueChanged, this,
+            [&setup](int value) { setup.set_chunks(static_cast<std::uint32_t>(value)); });
 
     auto* choose_folder = new QAction("Choose its folder…", this);
     connect(choose_folder, &QAction::triggered, this, [this, &setup] {

@@ -1,0 +1,287 @@
+#include "app/studio/models/fit/fit_session.hpp"
+
+#include "app/studio/models/text.hpp"
+#include "engine/fit/choosable.hpp"
+#include "engine/os/cache.hpp"
+#include "engine/os/output_file.hpp"
+#include "engine/os/paths.hpp"
+#include "engine/project/own_files.hpp"
+#include "engine/text.hpp"
+
+#include <QScopedValueRollback>
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+namespace bitlathe::studio {
+namespace {
+
+Recipe without_fit(Recipe recipe) {
+    for (const auto& [name, reason] : std::exchange(recipe.pin_reasons, {})) {
+        recipe.pins.erase(name);
+    }
+    return recipe;
+}
+
+auto estimate_depends_on(const Inputs& inputs, const Recipe& recipe) {
+    return std::tie(inputs.model, inputs.imatrix, recipe.effort, recipe.include_weights,
+                    recipe.exclude_weights, recipe.prune_layers, recipe.keep_split);
+}
+
+std::vector<StockMix> stock_mixes(const Inputs& inputs, Recipe recipe, const Fitter& fitter,
+                                  const std::stop_token& stop) {
+    recipe.pins.clear();
+    recipe.strict = false;
+    std::vector<StockMix> stock;
+    for (const MixInfo& mix : all_mixes) {
+        if (!info(mix.base).is_quantized() || stop.stop_requested()) {
+            continue;
+        }
+        recipe.mix = mix.mix;
+        const Plan planned = plan(inputs, recipe);
+        if (const std::optional<double> damage = fitter.damage_of(planned); damage && planned.can_run()) {
+            stock.push_back({mix.mix, {planned.bytes(), *damage}});
+        }
+    }
+    return stock;
+}
+
+std::optional<std::uint64_t> parse_target(const QString& target, const FitCurve& curve) {
+    const QString text = target.toLower().remove(' ');
+    if (text.endsWith("bpw")) {
+        const std::optional<double> bits = parse_real(text.chopped(3).toStdString());
+        return bits > 0.0 ? std::optional{curve.fitter.budget_for_bits(*bits)} : std::nullopt;
+    }
+    if (const std::optional<std::uint64_t> bytes =
+            parse_size(text.toUpper().replace("IB", "iB").toStdString())) {
+        return bytes;
+    }
+    const std::optional<NamedMix> named = find_mix(text.toStdString());
+    const auto stock = named ? std::ranges::find(curve.stock, named->mix, &StockMix::mix) : curve.stock.end();
+    return stock == curve.stock.end() ? std::nullopt : std::optional{stock->point.bytes};
+}
+
+} // namespace
+
+FitSession::FitSession(Workspace& workspace) : workspace_(workspace), stock_mix_(Recipe{}.mix) {
+    for (const BackgroundJob* job : {&curve_job_, &solve_job_, &calibration_job_}) {
+        connect(job, &BackgroundJob::failed, this, [this, job](const QString& message) {
+            notice_ = message;
+            if (job == &curve_job_) {
+                curve_.reset();
+                pending_.reset();
+            }
+        });
+        connect(job, &BackgroundJob::finished, this, [this] {
+            solve_pending();
+            Q_EMIT changed();
+        });
+    }
+    connect(&workspace, &Workspace::plan_changed, this, &FitSession::follow_plan);
+    follow_plan();
+}
+
+void FitSession::set_active(bool active) {
+    is_active_ = active;
+    make_curve();
+}
+
+void FitSession::retry() {
+    is_curve_stale_ = true;
+    make_curve();
+}
+
+void FitSession::cancel() {
+    (is_calibrating() ? calibration_job_ : curve_job_).abandon();
+    Q_EMIT changed();
+}
+
+void FitSession::follow_plan() {
+    const Inputs& inputs = workspace_.inputs();
+    if (std::exchange(recipe_, workspace_.recipe()) != workspace_.recipe() && !is_editing_) {
+        // An undo, say. A fit that is still being solved must not overwrite it.
+        solve_job_.abandon();
+        pending_.reset();
+        budget_.reset();
+        if (curve_) {
+            notice_.clear();
+        }
+    }
+    if (!is_fitted()) {
+        stock_mix_ = recipe_.mix;
+    }
+    if (inputs.model != inputs_.model) {
+        calibration_job_.abandon();
+        calibration_path_.clear();
+        options_.calibrated.clear();
+    }
+    Recipe basis = with_pins_only(without_fit(recipe_));
+    if (estimate_depends_on(inputs, basis) != estimate_depends_on(inputs_, basis_)) {
+        curve_job_.abandon();
+        solve_job_.abandon();
+        pending_.reset();
+        curve_.reset();
+        is_curve_stale_ = true;
+    }
+    is_curve_stale_ |= basis != basis_;
+    inputs_ = inputs;
+    basis_ = std::move(basis);
+    make_curve();
+    Q_EMIT changed();
+}
+
+StepObserver FitSession::reporter(const BackgroundJob::Context& context, Activity& activity) {
+    return [this, &context, &activity](std::size_t done, std::size_t total) {
+        // A model can have thousands of steps, and a bar has room for a hundred.
+        if (total <= 100 || done % (total / 100) == 0) {
+            context.post([this, &activity, done, total] {
+                activity.done = done;
+                activity.total = total;
+                Q_EMIT changed();
+            });
+        }
+    };
+}
+
+void FitSession::make_curve() {
+    if (!is_active_ || !is_curve_stale_ || !workspace_.has_model()) {
+        return;
+    }
+    is_curve_stale_ = false;
+    notice_.clear();
+    estimating_ = {"Trying every type on a sample of each tensor"};
+    curve_job_.start(
+        [this, inputs = inputs_, basis = basis_, options = options_, threads = workspace_.settings().threads,
+         estimate = curve_ ? curve_->estimate : nullptr](const BackgroundJob::Context& context) mutable {
+            if (!estimate) {
+                estimate = std::make_shared<const ModelEstimate>(estimate_model(
+                    plan(inputs, basis), {.threads = threads, .cache_directory = os::cache_directory()},
+                    reporter(context, estimating_), context.stop));
+            }
+            const Fitter fitter(inputs, basis, *estimate, options);
+            return
+                [this, curve = FitCurve{estimate, fitter, stock_mixes(inputs, basis, fitter, context.stop)}] {
+                    curve_ = curve;
+                };
+        });
+    Q_EMIT changed();
+}
+
+void FitSession::fit_to(std::uint64_t budget) {
+    if (curve_) {
+        pending_ = {budget, gesture_};
+        solve_pending();
+    }
+}
+
+void FitSession::fit_to(const QString& target) {
+    if (!curve_) {
+        return;
+    }
+    if (const std::optional<std::uint64_t> budget = parse_target(target, *curve_)) {
+        begin_gesture();
+        fit_to(*budget);
+    } else {
+        notice_ = shown(excerpt(target.toStdString())) +
+                  " is no size. Type one such as 4.2G or 3.5 bpw, or the name of a mix on the chart.";
+        Q_EMIT changed();
+    }
+}
+
+// One solve at a time, and none is dropped for a newer one, or a steady drag would never show a result.
+void FitSession::solve_pending() {
+    if (!pending_ || !curve_ || is_curve_stale_ || curve_job_.is_busy() || solve_job_.is_busy()) {
+        return;
+    }
+    const Request request = *std::exchange(pending_, std::nullopt);
+    solve_job_.start([this, request, fitter = curve_->fitter](const BackgroundJob::Context&) {
+        const std::uint64_t smallest = fitter.curve().front().bytes;
+        return [this, request, smallest, fit = fitter.solve(std::max(request.budget, smallest))] {
+            budget_ = request.budget;
+            notice_ = request.budget < smallest
+                          ? QString("%1 is out of reach. The nearest size that is possible is %2.")
+                                .arg(size_text(request.budget), size_text(smallest))
+                          : sentence(shown(fit.shortfall));
+            const QScopedValueRollback editing(is_editing_, true);
+            workspace_.edit("Fit to " + size_text(fit.bytes), fit.recipe, request.gesture);
+        };
+    });
+}
+
+void FitSession::remove_fit() {
+    Recipe recipe = without_fit(workspace_.recipe());
+    recipe.mix = stock_mix_;
+    workspace_.edit("Remove the fit", std::move(recipe));
+}
+
+void FitSession::set_excluded(std::set<Type> types) {
+    options_.excluded = std::move(types);
+    follow_options();
+}
+
+void FitSession::follow_options() {
+    retry();
+    if (is_fitted()) {
+        begin_gesture();
+        pending_ = {budget_.value_or(workspace_.plan().bytes()), gesture_};
+    }
+    Q_EMIT changed();
+}
+
+void FitSession::calibrate(const Evaluator& evaluator, const QString& path) {
+    if (!curve_) {
+        return;
+    }
+    notice_.clear();
+    calibrating_ = {"Calibrating, one group of tensors at a time"};
+    Plan guarded = workspace_.plan();
+    guarded.destination.also_read.push_back(evaluator.options().text);
+    calibration_job_.start([this, guarded = std::move(guarded), evaluator, basis = basis_,
+                            estimate = curve_->estimate, settings = workspace_.settings(),
+                            path = path.toStdString()](const BackgroundJob::Context& context) {
+        // Before the long work, and not after it.
+        check_apart_from(guarded, path);
+        if (const std::string obstacle = os::probe_output(path).obstacle; !obstacle.empty()) {
+            throw Error(printable(path) + ": " + obstacle);
+        }
+        const Calibration calibration =
+            bitlathe::calibrate(guarded.inputs, basis, *estimate, evaluator, *open_backend(settings.device),
+                                {.threads = settings.threads, .memory = settings.memory},
+                                reporter(context, calibrating_), context.stop);
+        os::write_whole_file(path, calibration_json(calibration));
+        return [this, path, sensitivities = calibration.sensitivities()] {
+            use_calibration(path, sensitivities);
+        };
+    });
+    Q_EMIT changed();
+}
+
+void FitSession::open_calibration(const QString& path) {
+    if (path.isEmpty() || !workspace_.has_model()) {
+        use_calibration({}, {});
+        return;
+    }
+    calibrating_ = {"Reading the calibration"};
+    calibration_job_.start(
+        [this, model = inputs_.model, path = path.toStdString()](const BackgroundJob::Context&) {
+            return [this, path, sensitivities = read_calibration(path, *model).sensitivities()] {
+                use_calibration(path, sensitivities);
+            };
+        });
+}
+
+void FitSession::use_calibration(const std::string& path, Sensitivities sensitivities) {
+    calibration_path_ = path;
+    options_.calibrated = std::move(sensitivities);
+    follow_options();
+}
+
+const Activity* FitSession::activity() const {
+    if (is_calibrating()) {
+        return &calibrating_;
+    }
+    return curve_job_.is_busy() && !curve_ ? &estimating_ : nullptr;
+}
+
+} // namespace bitlathe::studio

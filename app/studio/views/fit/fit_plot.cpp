@@ -1,0 +1,89 @@
+#include "app/studio/views/fit/fit_plot.hpp"
+
+#include "app/studio/charts/axis_scale.hpp"
+#include "app/studio/models/text.hpp"
+
+#include <algorithm>
+
+namespace bitlathe::studio {
+namespace {
+
+QString basis_note(const FitSession& session, const Plan& plan) {
+    const QString weighing =
+        session.calibration_path().empty() ? "the built-in prior" : file_name(session.calibration_path());
+    return QString("From sampled rows and %1%2")
+        .arg(weighing, plan.inputs.imatrix ? "" : ", with no imatrix");
+}
+
+plot::Point point_for(const SizeAxis& sizes, const CurvePoint& point, const QString& name,
+                      const QString& advice) {
+    return {.x = sizes.value_of(point.bytes),
+            .y = point.damage,
+            .tooltip = QString("%1: %2\nEstimated damage: %3%4")
+                           .arg(name, size_text(point.bytes), QString::number(point.damage, 'g', 3), advice)};
+}
+
+} // namespace
+
+std::uint64_t largest_useful(const FitCurve& curve) {
+    const std::vector<CurvePoint>& points = curve.fitter.curve();
+    const auto largest_stock = std::ranges::find(curve.stock, Mix::Q8_0, &StockMix::mix);
+    const bool stock_is_within =
+        largest_stock != curve.stock.end() && largest_stock->point.bytes > points.front().bytes;
+    return stock_is_within ? std::min(points.back().bytes, largest_stock->point.bytes) : points.back().bytes;
+}
+
+plot::Plot fit_plot(const FitSession& session, const Plan& plan) {
+    plot::Plot plot{.title = "Estimated damage against size",
+                    .note = basis_note(session, plan),
+                    .y = {.scale = plot::Scale::logarithmic}};
+    plot.series.resize(FitSeries::count);
+    const FitCurve* curve = session.curve();
+    if (curve == nullptr) {
+        plot.message = session.activity() != nullptr ? "Estimating. The result is kept for next time."
+                                                     : "There is no estimate yet.";
+        return plot;
+    }
+    plot.series[FitSeries::curve] = {.name = "Best fit", .style = plot::Style::line};
+    plot.series[FitSeries::stock] = {.name = "Stock mixes", .ink = Ink::faint, .size = 5};
+    plot.series[FitSeries::chosen_stock] = {.ink = Ink::reference, .mark = plot::Mark::diamond, .size = 11};
+    plot.series[FitSeries::plan] = {.name = "This plan", .ink = Ink::text, .hollow = true, .size = 14};
+
+    const std::uint64_t largest = largest_useful(*curve);
+    const SizeAxis sizes(largest);
+    plot::Extent extent(plot::Scale::linear);
+    extent.add(sizes.value_of(curve->fitter.curve().front().bytes));
+    extent.add(sizes.value_of(largest));
+    plot.x = sizes.axis();
+    plot.x.range = extent.padded(0.02);
+
+    // A large model has many thousand corners, far more than the chart has pixels.
+    constexpr std::size_t most_corners = 2000;
+    const std::vector<CurvePoint>& corners = curve->fitter.curve();
+    const std::size_t stride = corners.size() / most_corners + 1;
+    for (std::size_t index = 0; index < corners.size(); ++index) {
+        if (index % stride == 0 || index + 1 == corners.size()) {
+            plot.series[FitSeries::curve].points.push_back(
+                {sizes.value_of(corners[index].bytes), corners[index].damage});
+        }
+    }
+    plot.series[FitSeries::curve].keep = plot::Keep::lowest;
+    // The last corner is lossless as a rule, and out of view; it would only add a floor to the chart.
+    std::erase_if(plot.series[FitSeries::curve].points,
+                  [&](const plot::Point& point) { return point.y <= 0 && point.x > plot.x.range->high; });
+
+    for (const StockMix& stock : curve->stock) {
+        const QString name = shown(info(stock.mix).name);
+        plot::Point point = point_for(sizes, stock.point, name, "\nClick to fit to this size.");
+        point.label = name;
+        plot.series[stock.mix == session.stock_mix() ? FitSeries::chosen_stock : FitSeries::stock]
+            .points.push_back(point);
+    }
+    if (const std::optional<double> damage = curve->fitter.damage_of(plan)) {
+        plot.series[FitSeries::plan].points.push_back(
+            point_for(sizes, {plan.bytes(), *damage}, "This plan", {}));
+    }
+    return plot;
+}
+
+} // namespace bitlathe::studio
