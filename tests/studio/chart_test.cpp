@@ -1,6 +1,5 @@
-#include "app/studio/charts/chart.hpp"
-
 #include "app/studio/charts/axis_scale.hpp"
+#include "app/studio/charts/chart.hpp"
 #include "app/studio/charts/image_export.hpp"
 #include "engine/error.hpp"
 #include "tests/studio/chart_fixtures.hpp"
@@ -33,12 +32,15 @@ class ChartTest : public QObject {
         }
 
         QColor color_at(const QPoint& position) { return grab().toImage().pixelColor(position); }
-        bool shows(std::size_t point) { return color_at(position_of({0, point})) == theme_for(palette()).ours; }
+        bool shows(std::size_t point) {
+            return color_at(position_of({0, point})) == theme_for(palette()).ours;
+        }
     };
 
     /// y = x for x from 0 to 10, on axes that end there.
     static plot::Plot diagonal(Style style = Style::marks) {
-        plot::Plot content{.x = {.range = Range{0, 10}}, .y = {.range = Range{0, 10}}, .series = {{.style = style}}};
+        plot::Plot content{
+            .x = {.range = Range{0, 10}}, .y = {.range = Range{0, 10}}, .series = {{.style = style}}};
         for (int x = 0; x <= 10; ++x) {
             content.series[0].points.push_back({1.0 * x, 1.0 * x});
         }
@@ -59,8 +61,11 @@ class ChartTest : public QObject {
 
     /// As WCAG defines it.
     static double luminance(const QColor& color) {
-        const auto linear = [](double part) { return part <= 0.04045 ? part / 12.92 : std::pow((part + 0.055) / 1.055, 2.4); };
-        return 0.2126 * linear(color.redF()) + 0.7152 * linear(color.greenF()) + 0.0722 * linear(color.blueF());
+        const auto linear = [](double part) {
+            return part <= 0.04045 ? part / 12.92 : std::pow((part + 0.055) / 1.055, 2.4);
+        };
+        return 0.2126 * linear(color.redF()) + 0.7152 * linear(color.greenF()) +
+               0.0722 * linear(color.blueF());
     }
 
     static double contrast(const QColor& one, const QColor& other) {
@@ -76,13 +81,17 @@ private Q_SLOTS:
         QCOMPARE(labels(Scale::logarithmic, {1e-6, 2e-3}, 80), "1e-6 1e-5 1e-4 1e-3");
         QCOMPARE(labels(Scale::logarithmic, {1e-9, 1}, 70), "1e-9 1e-6 1e-3 1e0");
         QCOMPARE(labels(Scale::logarithmic, {0.9, 30}, 120), "1 2 5 10 20");
-        QCOMPARE(labels(Scale::linear, {0, 4}, 50, {.ticks = {{0, "a"}, {1, "b"}, {2, "c"}, {3, "d"}, {9, "e"}}}), "a c");
+        QCOMPARE(
+            labels(Scale::linear, {0, 4}, 50, {.ticks = {{0, "a"}, {1, "b"}, {2, "c"}, {3, "d"}, {9, "e"}}}),
+            "a c");
     }
 
     void values_that_a_logarithm_cannot_take_blank_nothing() {
         constexpr double infinity = std::numeric_limits<double>::infinity();
-        ShownChart chart({.y = {.scale = Scale::logarithmic},
-                          .series = {{.points = {{0, infinity}, {1, 20}, {2, 3e-9}, {3, 0}, {4, -1}, {5, std::nan("")}}}}});
+        ShownChart chart(
+            {.y = {.scale = Scale::logarithmic},
+             .series = {
+                 {.points = {{0, infinity}, {1, 20}, {2, 3e-9}, {3, 0}, {4, -1}, {5, std::nan("")}}}}});
         QCOMPARE(chart.drawn_points(0), 5);
         for (std::size_t point = 0; point < 5; ++point) {
             QVERIFY(chart.shows(point));
@@ -107,8 +116,9 @@ private Q_SLOTS:
     }
 
     void a_second_axis_has_its_own_range_and_error_bars_are_drawn() {
-        ShownChart chart({.series = {{.points = {{0, 1}, {1, 2, 0.5}}},
-                                     {.place = plot::Place::right_axis, .points = {{0.3, 100}, {0.7, 250}}}}});
+        ShownChart chart(
+            {.series = {{.points = {{0, 1}, {1, 2, 0.5}}},
+                        {.place = plot::Place::right_axis, .points = {{0.3, 100}, {0.7, 250}}}}});
         QCOMPARE(chart.position_of({1, 0}).y(), chart.position_of({0, 0}).y());
         QCOMPARE(chart.position_of({1, 1}).y(), chart.position_of(1, 2.5).y());
         const QColor on_bar = chart.color_at(chart.position_of(1, 2.3));
@@ -140,7 +150,8 @@ private Q_SLOTS:
         ShownChart chart(diagonal());
         const QSignalSpy clicks(&chart, &Chart::point_clicked);
         connect(&chart, &Chart::point_clicked, &chart, [&chart] { chart.set_plot({}); });
-        for (const QPoint& where : {QPoint(1, 1), chart.position_of(2, 8), chart.position_of(7, 7), chart.position_of(6, 6)}) {
+        for (const QPoint& where :
+             {QPoint(1, 1), chart.position_of(2, 8), chart.position_of(7, 7), chart.position_of(6, 6)}) {
             QTest::mouseClick(chart.windowHandle(), Qt::LeftButton, {}, where);
         }
         QCOMPARE(clicks.size(), 1);
@@ -186,7 +197,8 @@ private Q_SLOTS:
         chart.set_brushing(true);
         const QSignalSpy brushed(&chart, &Chart::brushed);
         const QSignalSpy cleared(&chart, &Chart::brush_cleared);
-        for (const Qt::Key key : {Qt::Key_Right, Qt::Key_Right, Qt::Key_Space, Qt::Key_Right, Qt::Key_Space}) {
+        for (const Qt::Key key :
+             {Qt::Key_Right, Qt::Key_Right, Qt::Key_Space, Qt::Key_Right, Qt::Key_Space}) {
             QTest::keyClick(&chart, key);
         }
         QCOMPARE(brushed.value(0), QVariantList({0.5, 2.5}));
@@ -201,7 +213,8 @@ private Q_SLOTS:
     void tooltips_are_the_points_own_or_its_coordinates() {
         ShownChart chart({.x = {.title = "bits"},
                           .y = {.title = "error"},
-                          .series = {{.points = {{.x = 1, .y = 1, .tooltip = "<b>own</b>"}, {.x = 4.5, .y = 2.5e-7, .label = "Q4_K"}}}}});
+                          .series = {{.points = {{.x = 1, .y = 1, .tooltip = "<b>own</b>"},
+                                                 {.x = 4.5, .y = 2.5e-7, .label = "Q4_K"}}}}});
         QCOMPARE(chart.tooltip_at(chart.position_of({0, 0})), "<b>own</b>");
         QCOMPARE(chart.tooltip_at(chart.position_of({0, 1})), "Q4_K\nbits: 4.5\nerror: 2.5e-7");
         QCOMPARE(chart.tooltip_at(chart.position_of(3, 0.9)), "");
@@ -256,7 +269,9 @@ private Q_SLOTS:
         dialog->setDirectory(folder.path());
         static_cast<QDialog*>(dialog)->accept();
         const QImage picture(folder.filePath("chart.png"));
-        const auto color_in = [&](const Chart* chart) { return picture.pixelColor(2 * chart->mapTo(&page, chart->position_of(3, 3))); };
+        const auto color_in = [&](const Chart* chart) {
+            return picture.pixelColor(2 * chart->mapTo(&page, chart->position_of(3, 3)));
+        };
         QCOMPARE(color_in(charts[0]), page.palette().color(QPalette::Window));
         QCOMPARE(color_in(charts[1]), theme_for(page.palette()).ours);
     }
@@ -287,8 +302,10 @@ private Q_SLOTS:
             QVERIFY(luminance(magnitude_color(share)) > luminance(magnitude_color(before)));
             QVERIFY(contrast(magnitude_color(share), text_color_on(magnitude_color(share))) >= 4.5);
             for (const double sign : {-1, 1}) {
-                QVERIFY(luminance(signed_color(sign * share, false)) < luminance(signed_color(sign * before, false)));
-                QVERIFY(luminance(signed_color(sign * share, true)) > luminance(signed_color(sign * before, true)));
+                QVERIFY(luminance(signed_color(sign * share, false)) <
+                        luminance(signed_color(sign * before, false)));
+                QVERIFY(luminance(signed_color(sign * share, true)) >
+                        luminance(signed_color(sign * before, true)));
             }
         }
         QCOMPARE(magnitude_color(std::nan("")), magnitude_color(-3));

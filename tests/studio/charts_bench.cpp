@@ -21,7 +21,8 @@ namespace {
 constexpr double target_ms = 50;
 
 /// Runs the event loop until `is_done`, with `act` every 50 ms, and prints the longest gap in a 1 ms timer.
-bool measure(const char* what, const std::function<bool()>& is_done, const std::function<void()>& act = [] {}) {
+bool measure(
+    const char* what, const std::function<bool()>& is_done, const std::function<void()>& act = [] {}) {
     QEventLoop loop;
     QElapsedTimer clock;
     double longest = 0;
@@ -66,15 +67,17 @@ bool measure_all() {
     for (const Mix mix : {Mix::IQ4_XS, Mix::IQ3_S}) {
         session.workspace.set_mix(mix);
         session.runner.start();
-        met &= measure(mix == Mix::IQ4_XS ? "a run of 5,005 tensors" : "another, with the first as its overlay",
-                       [&] { return !session.runner.is_running(); });
+        met &=
+            measure(mix == Mix::IQ4_XS ? "a run of 5,005 tensors" : "another, with the first as its overlay",
+                    [&] { return !session.runner.is_running(); });
         met &= session.runner.status().stage == RunStatus::Stage::done;
     }
 
     int steps = 0;
     auto& chart = named<Chart>(window, "Error per tensor");
-    met &= measure("zooming the charts in and out", [&] { return steps >= 20; },
-                   [&] { QTest::keyClick(&chart, ++steps <= 10 ? Qt::Key_Plus : Qt::Key_Minus); });
+    met &= measure(
+        "zooming the charts in and out", [&] { return steps >= 20; },
+        [&] { QTest::keyClick(&chart, ++steps <= 10 ? Qt::Key_Plus : Qt::Key_Minus); });
 
     write_named_model(session.model = session.folder.filePath("small.gguf"), layer_names(layers), 2, layers);
     met &= session.open();
@@ -82,8 +85,9 @@ bool measure_all() {
     QTest::qWait(50);
     met &= measure("estimating every type", [&] { return fit->session().is_settled(); });
     steps = 0;
-    met &= measure("moving the size slider", [&] { return steps >= 20 && fit->session().is_settled(); },
-                   [&] { named<QSlider>(window, "File size").setValue(40 * std::min(++steps, 20)); });
+    met &= measure(
+        "moving the size slider", [&] { return steps >= 20 && fit->session().is_settled(); },
+        [&] { named<QSlider>(window, "File size").setValue(40 * std::min(++steps, 20)); });
     return met && fit->session().is_fitted();
 }
 

@@ -22,22 +22,6 @@
 
 namespace bitlathe::studio::testing {
 
-/// Stands in for llama-perplexity. A file's KLD is 1000 over its size. While `hold` is beside it, it stops
-/// after one chunk of four.
-constexpr const char* stand_in = R"(#!/bin/sh
-model=$2
-while [ $# -gt 0 ]; do
-    case $1 in --kl-divergence-base) logits=$2 ;; --kl-divergence) compare=1 ;; esac
-    shift
-done
-printf 'computing over 4 chunks, n_ctx=512\n[1]9.5,'
-[ -e "$(dirname "$0")/hold" ] && exec sleep 600
-[ -z "$compare" ] && echo 'logits in a layout of its own' > "$logits" && exit
-printf '\nMean PPL(Q) : 9.5 ± 0.2\nMean PPL(base) : 9.0 ± 0.2\n'
-awk "BEGIN { printf \"Mean KLD: %.6f ± 0.00025\n\", 1000 / $(wc -c < "$model") }"
-echo 'Same top p: 91.5 ± 0.4 %'
-)";
-
 class QualityViewsTest : public QObject {
     Q_OBJECT
 
@@ -62,7 +46,9 @@ class QualityViewsTest : public QObject {
             wait();
         }
 
-        void wait() { wait_for([this] { return view.session().is_settled(); }); }
+        void wait() {
+            wait_for([this] { return view.session().is_settled(); });
+        }
         void type(const QString& target) {
             auto& edit = named<QLineEdit>(view, "Size to fit to");
             edit.clear();
@@ -70,7 +56,9 @@ class QualityViewsTest : public QObject {
             wait();
         }
         [[nodiscard]] QString label(const char* name) const { return view.findChild<QLabel*>(name)->text(); }
-        [[nodiscard]] bool uses(Type type) const { return std::ranges::count(workspace.plan().tensors, type, &PlannedTensor::type) > 0; }
+        [[nodiscard]] bool uses(Type type) const {
+            return std::ranges::count(workspace.plan().tensors, type, &PlannedTensor::type) > 0;
+        }
 
         FitView view{workspace};
         QSlider& slider = named<QSlider>(view, "File size");
@@ -81,10 +69,14 @@ class QualityViewsTest : public QObject {
         Evaluating() { show_at(view, 760, 360); }
 
         void wait() {
-            wait_for([this] { return !session.is_running() && !session.is_adding() && !session.setup().is_checking(); });
+            wait_for([this] {
+                return !session.is_running() && !session.is_adding() && !session.setup().is_checking();
+            });
         }
         [[nodiscard]] QString notice() const { return view.findChild<QLabel*>("evaluation_notice")->text(); }
-        [[nodiscard]] QString cell(int row, int column) const { return session.table().index(row, column).data().toString(); }
+        [[nodiscard]] QString cell(int row, int column) const {
+            return session.table().index(row, column).data().toString();
+        }
 
         EvaluateView view{workspace, runner};
         EvaluationSession& session = view.session();
@@ -120,7 +112,8 @@ private Q_SLOTS:
         QCOMPARE(fit.chart.plot().series[FitSeries::chosen_stock].points.at(0).label, "Q4_K_M");
 
         // The handle stands under the plan's point on the chart.
-        QPoint handle = fit.slider.mapFromGlobal(fit.chart.mapToGlobal(fit.chart.position_of({FitSeries::plan, 0})));
+        QPoint handle =
+            fit.slider.mapFromGlobal(fit.chart.mapToGlobal(fit.chart.position_of({FitSeries::plan, 0})));
         handle.setY(fit.slider.height() / 2);
         QTest::mousePress(&fit.slider, Qt::LeftButton, {}, handle);
         QVERIFY(fit.slider.isSliderDown());
@@ -150,7 +143,8 @@ private Q_SLOTS:
         const Recipe stock = fit.workspace.recipe();
         const std::uint64_t stock_bytes = fit.workspace.plan().bytes();
         fit.type("3.5 bpw");
-        QVERIFY(fit.workspace.plan().bits_per_weight() <= 3.5 && fit.workspace.plan().bits_per_weight() > 3.4);
+        QVERIFY(fit.workspace.plan().bits_per_weight() <= 3.5 &&
+                fit.workspace.plan().bits_per_weight() > 3.4);
         fit.type("32 KiB");
         QVERIFY(fit.workspace.plan().bytes() <= 32768 && fit.workspace.plan().bytes() >= 32440);
         fit.type("1K");
@@ -160,7 +154,8 @@ private Q_SLOTS:
         QVERIFY(fit.label("fit_summary").contains("<b>big"));
         QCOMPARE(fit.workspace.recipe(), smallest);
 
-        QTest::mouseClick(&fit.chart, Qt::LeftButton, {}, fit.chart.position_of({FitSeries::chosen_stock, 0}));
+        QTest::mouseClick(&fit.chart, Qt::LeftButton, {},
+                          fit.chart.position_of({FitSeries::chosen_stock, 0}));
         fit.wait();
         QCOMPARE(fit.view.session().budget(), std::optional{stock_bytes});
         QVERIFY(fit.label("fit_summary").contains("% of Q4_K_M's size"));
@@ -251,7 +246,8 @@ private Q_SLOTS:
         Evaluating bench;
         QVERIFY(bench.run());
         const QString output = bench.output();
-        const QString unrelated = QString::fromStdString(write_demo(bench.folder.filePath("other").toStdString(), tiny_shape).model);
+        const QString unrelated = QString::fromStdString(
+            write_demo(bench.folder.filePath("other").toStdString(), tiny_shape).model);
         bench.session.add_files({unrelated, bench.text});
         bench.wait();
         QVERIFY(bench.notice().contains("text.txt"));
@@ -265,7 +261,8 @@ private Q_SLOTS:
         answer_file_dialog(bench.view, bench.text);
         bench.wait();
         // 32 chunks of 255 scored tokens, with 2 bytes for each of 1000 words.
-        QVERIFY2(bench.notice().startsWith("The source's logits will take about 15.7 MiB"), qPrintable(bench.notice()));
+        QVERIFY2(bench.notice().startsWith("The source's logits will take about 15.7 MiB"),
+                 qPrintable(bench.notice()));
         click(bench.view, "Evaluate");
         bench.wait();
 
@@ -288,7 +285,10 @@ private Q_SLOTS:
         }
         click(bench.view, "Save the evaluation");
         answer_file_dialog(bench.view, bench.folder.filePath("quality"));
-        QCOMPARE(QJsonDocument::fromJson(contents(bench.folder.filePath("quality.json")))["candidates"].toArray().size(), 2);
+        QCOMPARE(QJsonDocument::fromJson(contents(bench.folder.filePath("quality.json")))["candidates"]
+                     .toArray()
+                     .size(),
+                 2);
 
         QTest::mouseClick(&bench.chart, Qt::LeftButton, {}, bench.chart.position_of({0, 1}));
         click(bench.view, "Remove the selected files from the list");
@@ -326,7 +326,8 @@ private Q_SLOTS:
         bench.session.add_files({bench.model});
         bench.session.setup().set_text(bench.text);
         bench.wait();
-        QVERIFY2(bench.notice().contains("llama-perplexity") && bench.notice().contains("choose its folder"), qPrintable(bench.notice()));
+        QVERIFY2(bench.notice().contains("llama-perplexity") && bench.notice().contains("choose its folder"),
+                 qPrintable(bench.notice()));
         QVERIFY(!named<QPushButton>(bench.view, "Evaluate").isEnabled());
     }
 };

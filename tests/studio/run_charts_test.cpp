@@ -37,12 +37,15 @@ class RunChartsTest : public QObject {
         [[nodiscard]] QString selected() const {
             QStringList names;
             for (const std::size_t tensor : workspace.selected()) {
-                names << QString::fromStdString(workspace.plan().tensors[tensor].name).remove(".weight").remove("blk.");
+                names << QString::fromStdString(workspace.plan().tensors[tensor].name)
+                             .remove(".weight")
+                             .remove("blk.");
             }
             return names.join(' ');
         }
         [[nodiscard]] QColor color_of(std::string_view name) const {
-            return cells.viewport()->grab().toImage().pixelColor(cells.box_of(cell_of(name)).topLeft() + QPoint(9, 6));
+            return cells.viewport()->grab().toImage().pixelColor(cells.box_of(cell_of(name)).topLeft() +
+                                                                 QPoint(9, 6));
         }
 
         ChartPanel panel{workspace, runner};
@@ -70,9 +73,12 @@ private Q_SLOTS:
         QCOMPARE(views.agreement.plot().guides.at(0).value, 0.9);
 
         const TensorReport& last = *views.runner.measured(eligible_tensors(views.workspace.plan()).back());
-        for (const auto& [name, value] : {std::pair{"Weighted MSE", last.weighted_mse}, {"Relative error", last.relative_error},
-                                          {"Largest error", last.max_abs_error}, {"Largest relative error", last.max_rel_error},
-                                          {"PSNR", last.psnr_db}, {"MSE", last.mse}}) {
+        for (const auto& [name, value] : {std::pair{"Weighted MSE", last.weighted_mse},
+                                          {"Relative error", last.relative_error},
+                                          {"Largest error", last.max_abs_error},
+                                          {"Largest relative error", last.max_rel_error},
+                                          {"PSNR", last.psnr_db},
+                                          {"MSE", last.mse}}) {
             named<QComboBox>(views.panel, "Error per tensor: measure").setCurrentText(name);
             QCOMPARE(views.error.plot().series[RunSeries::ours].points.back().y, value.value());
         }
@@ -90,12 +96,14 @@ private Q_SLOTS:
         const plot::Plot plot = run_plot(run, mse);
 
         double column = 0;
-        for (const std::size_t series : {RunSeries::ours, RunSeries::partial, RunSeries::lossless, RunSeries::not_finite, RunSeries::unmeasured}) {
+        for (const std::size_t series : {RunSeries::ours, RunSeries::partial, RunSeries::lossless,
+                                         RunSeries::not_finite, RunSeries::unmeasured}) {
             QCOMPARE(plot.series[series].points.size(), 1);
             QCOMPARE(plot.series[series].points[0].x, column++);
         }
         QCOMPARE(column_text(run, mse, 1), "MSE: 2.00e-05 in the first 25.00%");
-        QCOMPARE(column_text(run, error_measures()[1], 0), "Weighted MSE: none, since the tensor has no importance");
+        QCOMPARE(column_text(run, error_measures()[1], 0),
+                 "Weighted MSE: none, since the tensor has no importance");
         QCOMPARE(plot.guides.at(0).value, 3e-5);
     }
 
@@ -136,7 +144,8 @@ private Q_SLOTS:
         QCOMPARE(series[RunSeries::previous].points.size(), 1);
         QCOMPARE(series[RunSeries::previous].points[0].y, before);
         QVERIFY(series[RunSeries::ours].points.back().y < before / 50);
-        QVERIFY(views.error.tooltip_at(views.error.position_of({RunSeries::previous, 0})).contains("Before, as Q4_K"));
+        QVERIFY(views.error.tooltip_at(views.error.position_of({RunSeries::previous, 0}))
+                    .contains("Before, as Q4_K"));
     }
 
     void the_best_effort_is_judged_by_its_error_ratio() {
@@ -152,7 +161,8 @@ private Q_SLOTS:
 
     void charts_and_grid_share_the_selection_and_the_charts_their_zoom() {
         Views views;
-        QTest::mouseClick(&views.agreement, Qt::LeftButton, {}, views.agreement.position_of(matrices - 1, 0.5));
+        QTest::mouseClick(&views.agreement, Qt::LeftButton, {},
+                          views.agreement.position_of(matrices - 1, 0.5));
         QCOMPARE(views.selected(), "1.ffn_up");
         QTest::keyClick(&views.cells, Qt::Key_Left);
         QCOMPARE(views.selected(), "0.ffn_up");
@@ -184,7 +194,8 @@ private Q_SLOTS:
         QCOMPARE(views.selected(), "output 0.attn_v");
         views.click({header, 0});
         QCOMPARE(views.selected(), "0.attn_k 0.attn_output 0.attn_q 0.attn_v 0.ffn_down 0.ffn_gate 0.ffn_up");
-        drag(*views.cells.viewport(), views.cells.box_of(value).center(), views.cells.box_of(views.cell_of("blk.0.attn_q.weight")).center());
+        drag(*views.cells.viewport(), views.cells.box_of(value).center(),
+             views.cells.box_of(views.cell_of("blk.0.attn_q.weight")).center());
         QCOMPARE(views.selected(), "0.attn_q 0.attn_v 1.attn_q 1.attn_v");
 
         views.click(value);
@@ -231,15 +242,17 @@ private Q_SLOTS:
     }
 
     void unknown_names_all_get_a_cell() {
-        std::vector<std::string> names{"enc.7.conv1d.weight", "enc.07.conv1d.weight", "enc.900.conv1d.weight", "<b>head</b>.weight",
-                                       "x.99999999999999999999.weight"};
+        std::vector<std::string> names{"enc.7.conv1d.weight", "enc.07.conv1d.weight", "enc.900.conv1d.weight",
+                                       "<b>head</b>.weight", "x.99999999999999999999.weight"};
         for (char letter = 'a'; letter <= 'z'; ++letter) {
             names.push_back(std::string{letter} + "z.weight");
         }
         Views views(names);
         QCOMPARE(views.cells.cells().layers(), std::vector<std::int64_t>({7, 900}));
-        QCOMPARE(views.cells.cells().tensors_between({header, header}, {header, header}).size(), names.size());
-        QCOMPARE(views.cells.cells().rows().at(views.cell_of("enc.900.conv1d.weight").row).label, "enc.*.conv1d");
+        QCOMPARE(views.cells.cells().tensors_between({header, header}, {header, header}).size(),
+                 names.size());
+        QCOMPARE(views.cells.cells().rows().at(views.cell_of("enc.900.conv1d.weight").row).label,
+                 "enc.*.conv1d");
 
         views.workspace.select(views.row_of("zz.weight"));
         QVERIFY(views.cells.verticalScrollBar()->value() > 0);
