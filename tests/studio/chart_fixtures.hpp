@@ -2,6 +2,7 @@
 
 #include "engine/gguf/keys.hpp"
 #include "engine/gguf/writer.hpp"
+#include "tests/studio/window_driver.hpp"
 
 #include <QTest>
 #include <QWidget>
@@ -65,17 +66,6 @@ printf '\nMean PPL(Q) : 9.5 ± 0.2\nMean PPL(base) : 9.0 ± 0.2\n'
 awk "BEGIN { printf \"Mean KLD: %.6f ± 0.00025\n\", 1000 / $(wc -c < "$model") }"
 echo 'Same top p: 91.5 ± 0.4 %'
 )";
-
-template <class Widget>
-Widget& named(const QWidget& parent, const QString& accessible_name) {
-    for (QWidget* child : parent.findChildren<QWidget*>()) {
-        if (auto* widget = dynamic_cast<Widget*>(child);
-            widget != nullptr && child->accessibleName() == accessible_name) {
-            return *widget;
-        }
-    }
-    throw std::out_of_range("no widget is named " + accessible_name.toStdString());
-}
 
 inline void show_at(QWidget& widget, int width, int height) {
     widget.resize(width, height);

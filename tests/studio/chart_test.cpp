@@ -268,6 +268,7 @@ private Q_SLOTS:
         auto* dialog = page.findChild<QFileDialog*>();
         dialog->setDirectory(folder.path());
         static_cast<QDialog*>(dialog)->accept();
+        QCoreApplication::processEvents();
         const QImage picture(folder.filePath("chart.png"));
         const auto color_in = [&](const Chart* chart) {
             return picture.pixelColor(2 * chart->mapTo(&page, chart->position_of(3, 3)));

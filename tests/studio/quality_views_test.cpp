@@ -98,6 +98,7 @@ class QualityViewsTest : public QObject {
         QDialog* dialog = view.findChildren<QFileDialog*>().back();
         dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path);
         dialog->accept();
+        QCoreApplication::processEvents();
     }
 
     static void choose_from_menu(const QWidget& view, const QString& button, int entry) {
@@ -148,7 +149,7 @@ private Q_SLOTS:
         fit.type("32 KiB");
         QVERIFY(fit.workspace.plan().bytes() <= 32768 && fit.workspace.plan().bytes() >= 32440);
         fit.type("1K");
-        QVERIFY(fit.label("fit_summary").startsWith("1.0 KiB is out of reach. The nearest size"));
+        QVERIFY(fit.label("fit_summary").startsWith("1.00 KiB is out of reach. The nearest size"));
         const Recipe smallest = fit.workspace.recipe();
         fit.type("<b>big");
         QVERIFY(fit.label("fit_summary").contains("<b>big"));
@@ -322,7 +323,10 @@ private Q_SLOTS:
 
     void a_missing_program_is_explained() {
         Evaluating bench;
-        QVERIFY(QFile::remove(bench.folder.filePath("llama-perplexity")));
+        const QByteArray path = qgetenv("PATH");
+        const auto restore = qScopeGuard([&path] { qputenv("PATH", path); });
+        qputenv("PATH", QDir::tempPath().toUtf8() + "/no-such-folder");
+        bench.session.setup().set_program_folder({});
         bench.session.add_files({bench.model});
         bench.session.setup().set_text(bench.text);
         bench.wait();

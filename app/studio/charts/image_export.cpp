@@ -1,12 +1,12 @@
 #include "app/studio/charts/image_export.hpp"
 
+#include "app/studio/views/file_dialog.hpp"
 #include "engine/error.hpp"
 #include "engine/os/output_file.hpp"
 #include "engine/text.hpp"
 
 #include <QBuffer>
 #include <QClipboard>
-#include <QFileDialog>
 #include <QGuiApplication>
 #include <QMenu>
 #include <QMessageBox>
@@ -69,15 +69,11 @@ void export_image(QWidget& widget, const QString& path) {
 }
 
 void ask_and_export_image(QWidget& widget) {
-    auto* dialog = new QFileDialog(&widget, "Export picture", {}, "PNG image (*.png);;SVG drawing (*.svg)");
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix("png");
-    dialog->selectFile(suggested_name(widget));
-    QObject::connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString& filter) {
-        dialog->setDefaultSuffix(filter.contains("svg") ? "svg" : "png");
-    });
-    QObject::connect(dialog, &QFileDialog::fileSelected, &widget, [&widget](const QString& path) {
+    const FileRequest request{"Export picture",
+                              {"PNG image (*.png)", "SVG drawing (*.svg)"},
+                              suggested_name(widget),
+                              FileRequest::Purpose::write};
+    ask_for_file(&widget, request, [&widget](const QString& path) {
         try {
             export_image(widget, path);
         } catch (const Error& error) {
@@ -88,7 +84,6 @@ void ask_and_export_image(QWidget& widget) {
             box->open();
         }
     });
-    dialog->open();
 }
 
 void add_export_actions(QMenu& menu, QWidget& widget) {

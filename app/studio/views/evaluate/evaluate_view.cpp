@@ -4,6 +4,7 @@
 #include "app/studio/charts/size_axis.hpp"
 #include "app/studio/models/text.hpp"
 #include "app/studio/views/evaluate/text_setup_bar.hpp"
+#include "app/studio/views/file_dialog.hpp"
 #include "app/studio/views/plain_label.hpp"
 
 #include <QAction>
@@ -107,8 +108,8 @@ EvaluateView::EvaluateView(Workspace& workspace, const Runner& runner, QWidget* 
                       [this](const QStringList& paths) { session_.add_files(paths); });
     });
     connect(save_button_, &QPushButton::clicked, this, [this] {
-        ask_for_files(this, "Save the evaluation", QFileDialog::AnyFile, "JSON (*.json)",
-                      [this](const QStringList& paths) { session_.save_report(paths.front()); });
+        ask_for_file(this, {"Save the evaluation", {"JSON (*.json)"}, {}, FileRequest::Purpose::write},
+                     [this](const QString& path) { session_.save_report(path); });
     });
     connect(remove_button_, &QPushButton::clicked, this, &EvaluateView::remove_selected);
     connect(start_button_, &QPushButton::clicked, &session_, &EvaluationSession::start);

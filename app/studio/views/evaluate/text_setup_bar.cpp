@@ -2,6 +2,7 @@
 
 #include "app/studio/models/text.hpp"
 #include "app/studio/views/buttons.hpp"
+#include "app/studio/views/file_dialog.hpp"
 #include "app/studio/views/plain_label.hpp"
 
 #include <QAction>
@@ -14,9 +15,8 @@ namespace bitlathe::studio {
 TextSetupBar::TextSetupBar(TextSetup& setup, QWidget* parent) : QWidget(parent) {
     auto* choose_text = new QAction("Choose a text…", this);
     connect(choose_text, &QAction::triggered, this, [this, &setup] {
-        ask_for_files(this, "Choose a text", QFileDialog::ExistingFile,
-                      "Text (*.txt *.raw *.md);;All files (*)",
-                      [&setup](const QStringList& paths) { setup.set_text(paths.front()); });
+        ask_for_file(this, {"Choose a text", {"Text (*.txt *.raw *.md)"}},
+                     [&setup](const QString& path) { setup.set_text(path); });
     });
     auto* text = new FileButton({choose_text});
     text->setAccessibleName("Text to read");
@@ -89,10 +89,6 @@ void ask_for_files(QWidget* parent, const QString& title, QFileDialog::FileMode 
     auto* dialog = new QFileDialog(parent, title, {}, filter);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(mode);
-    if (mode == QFileDialog::AnyFile) {
-        dialog->setAcceptMode(QFileDialog::AcceptSave);
-        dialog->setDefaultSuffix("json");
-    }
     QObject::connect(dialog, &QFileDialog::filesSelected, parent, [use](const QStringList& paths) {
         if (!paths.isEmpty()) {
             use(paths);

@@ -32,7 +32,7 @@ private:
     QProgressBar* progress_;
 };
 
-/// Asks without blocking. For QFileDialog::AnyFile it asks where to save a JSON file.
+/// As ask_for_file(), for a folder or for several files.
 void ask_for_files(QWidget* parent, const QString& title, QFileDialog::FileMode mode, const QString& filter,
                    const std::function<void(const QStringList&)>& use);
 

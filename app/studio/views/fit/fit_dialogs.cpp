@@ -2,6 +2,7 @@
 
 #include "app/studio/models/text.hpp"
 #include "app/studio/views/evaluate/text_setup_bar.hpp"
+#include "app/studio/views/file_dialog.hpp"
 #include "app/studio/views/plain_label.hpp"
 
 #include <QBoxLayout>
@@ -92,13 +93,14 @@ void set_up_calibration(FitSession& session, const Workspace& workspace, QWidget
     QObject::connect(setup, &TextSetup::changed, dialog, refresh);
     QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
     QObject::connect(buttons, &QDialogButtonBox::accepted, dialog, [&session, dialog, setup] {
-        ask_for_files(dialog, "Save the calibration", QFileDialog::AnyFile, "Calibration (*.json)",
-                      [&session, dialog, setup](const QStringList& paths) {
-                          if (setup->evaluator()) {
-                              session.calibrate(*setup->evaluator(), paths.front());
-                              dialog->accept();
-                          }
-                      });
+        ask_for_file(dialog,
+                     {"Save the calibration", {"Calibration (*.json)"}, {}, FileRequest::Purpose::write},
+                     [&session, dialog, setup](const QString& path) {
+                         if (setup->evaluator()) {
+                             session.calibrate(*setup->evaluator(), path);
+                             dialog->accept();
+                         }
+                     });
     });
     dialog->resize(620, 210);
     dialog->open();

@@ -3,6 +3,7 @@
 #include "app/studio/charts/chart.hpp"
 #include "app/studio/models/text.hpp"
 #include "app/studio/views/evaluate/text_setup_bar.hpp"
+#include "app/studio/views/file_dialog.hpp"
 #include "app/studio/views/fit/fit_dialogs.hpp"
 #include "app/studio/views/fit/fit_plot.hpp"
 #include "app/studio/views/plain_label.hpp"
@@ -118,9 +119,8 @@ QMenu* FitView::make_calibration_menu() {
     QAction* measure = menu->addAction("&Measure on a text…", this,
                                        [this] { set_up_calibration(session_, workspace_, this); });
     menu->addAction("&Open a calibration…", this, [this] {
-        ask_for_files(this, "Open a calibration", QFileDialog::ExistingFile,
-                      "Calibration (*.json);;All files (*)",
-                      [this](const QStringList& paths) { session_.open_calibration(paths.front()); });
+        ask_for_file(this, {"Open a calibration", {"Calibration (*.json)"}},
+                     [this](const QString& path) { session_.open_calibration(path); });
     });
     QAction* prior =
         menu->addAction("Use the built-in &prior", this, [this] { session_.open_calibration({}); });
