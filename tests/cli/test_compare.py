@@ -1,6 +1,8 @@
 """`bitlathe compare`: its figures against NumPy's, and its gate against files spoiled on purpose."""
 
 import copy
+import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,8 @@ from tests.support.gguf_file import GgufFile, Tensor, array, number, text, u32
 from tests.support.models import Layout, imatrix_file, make_importance, random_weights, write_sample
 from tests.support.programs import (
     BITLATHE,
+    LLAMA,
+    ROOT,
     cpu_devices,
     exhaustive,
     llama_quantize,
@@ -27,6 +31,7 @@ LAYOUT = Layout(layers=1, rows=100, experts=2)
 GATED = ("candidate.gguf", "--reference", "theirs.gguf", *IMATRIX)
 MATRIX, NORM = "blk.0.attn_output.weight", "blk.0.attn_norm.weight"
 NAN = np.float16(np.nan).tobytes()
+RATIOS = ["mse_ratio", "weighted_mse_ratio"]
 # In a block of Q4_K.
 CODES = 16
 
@@ -131,7 +136,7 @@ def test_each_fault_fails_and_names_its_tensor(source):
 
     weights = random_weights(matrix.shape)
     for name, tensor, rules, figure in [
-        (MATRIX, one_code_off(matrix, range(0, blocks, 4)), ["agreement"], f"75.00% of {blocks} blocks"),
+        (MATRIX, changed(matrix, range(0, blocks, 4), CODES, b"\x88", flip=True), ["agreement", *RATIOS], f"75.00% of {blocks} blocks"),
         (NORM, changed(model.tensors[NORM], [77], 0, b"\x01", flip=True), ["identical"], "1 of "),
         (MATRIX, Tensor.of(weights, Type.Q8_0), ["type"], "it is Q8_0, and Q4_K in the reference"),
         (MATRIX, Tensor.of(weights, Type.F16), ["type"], "it is F16, and Q4_K in the reference"),
@@ -139,7 +144,7 @@ def test_each_fault_fails_and_names_its_tensor(source):
         (MATRIX, None, ["missing"], "the reference has it"),
         ("added.weight", matrix, ["extra"], "the reference has no such tensor"),
         (MATRIX, Tensor((512, blocks // 2), matrix.type, matrix.data), ["shape"], f"it is 512x{blocks // 2}, "),
-        (MATRIX, changed(matrix, [5], 1, b"\x10", flip=True), ["mse_ratio", "weighted_mse_ratio"], "the MSE is "),
+        (MATRIX, changed(matrix, [5], 1, b"\x10", flip=True), RATIOS, "the MSE is "),
     ]:
         with_tensors(model, {name: tensor})
         result = compare(*GATED, status=2)
@@ -150,21 +155,22 @@ def test_each_fault_fails_and_names_its_tensor(source):
 
 def test_the_thresholds_are_inclusive_and_can_be_moved():
     model = prepare()
+    any_error = [*GATED, "--max-mse-ratio", "2"]
     with_tensors(model, {MATRIX: one_code_off(model.tensors[MATRIX], range(10))})
-    row = compare(*GATED).rows[MATRIX]
+    row = compare(*any_error).rows[MATRIX]
     assert row["block_agreement"] == 0.9
-    assert compare(*GATED, "--min-agreement", "0.91", status=2).report["failures"][0]["value"] == 0.9
+    failure = compare(*any_error, "--min-agreement", "0.91", status=2).report["failures"][0]
+    assert (failure["rule"], failure["value"], failure["limit"]) == ("agreement", 0.9, 0.91)
 
-    ratios = {rule: row[rule] for rule in ("mse_ratio", "weighted_mse_ratio")}
-    larger = max(ratios, key=ratios.get)
-    assert ratios[larger] > 1
-    compare(*GATED, "--max-mse-ratio", repr(ratios[larger]))
-    result = compare(*GATED, "--max-mse-ratio", repr(float(np.nextafter(ratios[larger], 0))), status=2)
+    larger = max(RATIOS, key=row.get)
+    compare(*GATED, "--max-mse-ratio", repr(row[larger]))
+    result = compare(*GATED, "--max-mse-ratio", repr(float(np.nextafter(row[larger], 0))), status=2)
     assert result.failures == [(MATRIX, larger)]
 
     with_tensors(model, {MATRIX: one_code_off(model.tensors[MATRIX], range(11))})
-    compare(*GATED, status=2)
-    compare(*GATED, "--min-agreement", "0.89")
+    assert compare(*any_error, status=2).report["gate"] == {"min_agreement": 0.9, "max_mse_ratio": 2}
+    assert compare(*GATED, "--min-agreement", "0.89", status=2).report["gate"]["max_mse_ratio"] == 1.005
+    compare(*any_error, "--min-agreement", "0.89")
 
 
 def test_an_error_in_an_important_column_breaks_only_the_weighted_ratio():
@@ -351,3 +357,14 @@ def test_quantize_gates_only_when_given_a_threshold():
     Path("other.gguf").unlink()
     assert "needs --reference" in quantize("--min-agreement", "1", *plain, status=1).stderr
     assert not Path("other.gguf").exists()
+
+
+def test_the_manuals_ci_script():
+    model = prepare()
+    script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.S)[1]
+    environment = {"PATH": f"{BITLATHE.parent}:{LLAMA}:{os.environ['PATH']}", "DISPLAY": ""}
+    run("sh", "-ec", script, environment=environment)
+    assert Path("summary.md").read_text().startswith("## Passed")
+    with_tensors(model, {MATRIX: None})
+    run("sh", "-ec", script, status=2, environment=environment)
+    assert all(MATRIX in Path(name).read_text() for name in ("junit.xml", "report.html", "summary.md"))

@@ -23,7 +23,7 @@ SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", " =1"]
 MARKUP = ["<script>alert(1)</script>", '"><img src=x>&amp;', "]]>{x}", "a|b`c` [d](e) @f", 'a,"b"', "é層"]
 # As stored, and as shown.
-UNPRINTABLE = {"line\nbreak\x1b[31m": r"line\x0abreak\x1b[31m", b"\xff\x00": r"\xff\x00"}
+UNPRINTABLE = {"line\nbreak\x1b[31m": r"line\x0abreak\x1b[31m", b"\xff\x01": r"\xff\x01"}
 SHOWN = [*FORMULAS, *MARKUP, *UNPRINTABLE.values(), "blk.10.w", "blk.2.w", "lossless", "empty", "nan", "missing"]
 REFERENCE = "=<b>theirs|.gguf"
 
