@@ -20,7 +20,9 @@ ROW = "{:<12}{:<9}{:<11}{:>10}{:>10}{:>8}  {:<12}{}"
 
 def race(sample: Sample, mix: str, reference: str, folder: Path, options: argparse.Namespace) -> bool:
     """`reference` is `identical`, or `different` for one that was made without the imatrix."""
-    ours, theirs, report, figures = (folder / name for name in ("ours.gguf", "theirs.gguf", "a.json", "b.json"))
+    ours, theirs, report, figures = (
+        folder / name for name in ("ours.gguf", "theirs.gguf", "a.json", "b.json")
+    )
     for output, is_weighted in [(ours, True), (theirs, reference == "identical")]:
         arguments = harness.quantize_arguments(sample, output, mix, options.threads)
         harness.timed(harness.bitlathe_command(options) + arguments + ([] if is_weighted else ["--imatrix="]))
@@ -39,7 +41,9 @@ def race(sample: Sample, mix: str, reference: str, folder: Path, options: argpar
     wrong = numpy_compare.disagreements(json.loads(figures.read_text()), json.loads(report.read_text()))
     times = [f"{slow:.2f} s", f"{fast:.3f} s", f"{slow / fast:.1f}x"]
     outcome = f"{TARGET}x {harness.verdict(slow / fast >= TARGET)}"
-    print(ROW.format(sample.name, mix, reference, *times, outcome, wrong[0] if wrong else "agree"), flush=True)
+    print(
+        ROW.format(sample.name, mix, reference, *times, outcome, wrong[0] if wrong else "agree"), flush=True
+    )
     return not wrong
 
 

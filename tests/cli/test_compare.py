@@ -120,7 +120,9 @@ def test_the_report_depends_on_neither_budget_nor_threads_nor_device_nor_shards(
         for name, counts in [("model", [2, 5]), ("candidate", [7]), ("theirs", [0, 1, 1])]
     ]
     split_reference = reference if reference == "builtin" else first_shards[2]
-    assert findings(files=(first_shards[1], "--reference", split_reference), source=first_shards[0]) == expected
+    assert (
+        findings(files=(first_shards[1], "--reference", split_reference), source=first_shards[0]) == expected
+    )
 
 
 @pytest.mark.parametrize("source", ["generated", pytest.param("gpt2", marks=exhaustive)])
@@ -136,14 +138,24 @@ def test_each_fault_fails_and_names_its_tensor(source):
 
     weights = random_weights(matrix.shape)
     for name, tensor, rules, figure in [
-        (MATRIX, changed(matrix, range(0, blocks, 4), CODES, b"\x88", flip=True), ["agreement", *RATIOS], f"75.00% of {blocks} blocks"),
+        (
+            MATRIX,
+            changed(matrix, range(0, blocks, 4), CODES, b"\x88", flip=True),
+            ["agreement", *RATIOS],
+            f"75.00% of {blocks} blocks",
+        ),
         (NORM, changed(model.tensors[NORM], [77], 0, b"\x01", flip=True), ["identical"], "1 of "),
         (MATRIX, Tensor.of(weights, Type.Q8_0), ["type"], "it is Q8_0, and Q4_K in the reference"),
         (MATRIX, Tensor.of(weights, Type.F16), ["type"], "it is F16, and Q4_K in the reference"),
         (MATRIX, changed(matrix, [5], 0, NAN), ["finite"], f"256 of {weights.size} weights are NaN"),
         (MATRIX, None, ["missing"], "the reference has it"),
         ("added.weight", matrix, ["extra"], "the reference has no such tensor"),
-        (MATRIX, Tensor((512, blocks // 2), matrix.type, matrix.data), ["shape"], f"it is 512x{blocks // 2}, "),
+        (
+            MATRIX,
+            Tensor((512, blocks // 2), matrix.type, matrix.data),
+            ["shape"],
+            f"it is 512x{blocks // 2}, ",
+        ),
         (MATRIX, changed(matrix, [5], 1, b"\x10", flip=True), RATIOS, "the MSE is "),
     ]:
         with_tensors(model, {name: tensor})
@@ -206,7 +218,10 @@ def test_the_worst_block_is_shown_beside_the_references():
         ["^"],
     ]
     block = result.rows["w"]["worst_block"]
-    assert block["reference"] == {"hex": exact.data[:34].hex(), "fields": {"d": [0.5], "codes": list(codes[0, 0, :32])}}
+    assert block["reference"] == {
+        "hex": exact.data[:34].hex(),
+        "fields": {"d": [0.5], "codes": list(codes[0, 0, :32])},
+    }
     assert block["candidate"]["fields"]["codes"][:3] == [-127, 8, -111]
 
 
@@ -216,7 +231,11 @@ def test_without_a_reference_only_shapes_and_finite_values_count():
     with_tensors(model, {MATRIX: Tensor.zeros(matrix.shape, Type.Q4_0), NORM: Tensor.zeros((256,), Type.F32)})
     result = compare("candidate.gguf")
     assert result.rows[MATRIX]["relative_error"] == result.rows[NORM]["relative_error"] == 1
-    assert (result.report["gate"], result.report["reference"], result.report["verdict"]) == (None, None, "passed")
+    assert (result.report["gate"], result.report["reference"], result.report["verdict"]) == (
+        None,
+        None,
+        "passed",
+    )
 
     faults = {
         "output.weight": None,
@@ -227,7 +246,9 @@ def test_without_a_reference_only_shapes_and_finite_values_count():
     }
     with_tensors(model, faults)
     result = compare("candidate.gguf", status=2)
-    assert dict(result.failures) == dict(zip(faults, ["missing", "extra", "shape", "finite", "finite"], strict=True))
+    assert dict(result.failures) == dict(
+        zip(faults, ["missing", "extra", "shape", "finite", "finite"], strict=True)
+    )
     row = result.rows[MATRIX]
     assert (row["non_finite"], row["worst_block"]["row"], row["worst_block"]["reference"]) == (512, 7, None)
     assert row["mse"] is row["max_abs_error"] is row["max_rel_error"] is row["psnr_db"] is None
@@ -244,8 +265,10 @@ def test_a_finite_error_too_large_to_sum_fails():
     weights = random_weights((32, 40))
     GgufFile({}, {"w": Tensor.of(weights)}).write("model.gguf")
     GgufFile({}, {"w": Tensor.of(weights, Type.MXFP4)}).write("theirs.gguf")
-    GgufFile({}, {"w": changed(Tensor.of(weights, Type.MXFP4), [0], 0, b"\xf0")}).write("candidate.gguf")
-    assert compare("candidate.gguf", "--reference", "theirs.gguf", status=2).failures == [("w", "mse_ratio")]
+    GgufFile({}, {"w": changed(Tensor.of(weights, Type.MXFP4), [1], 0, b"\xf0")}).write("candidate.gguf")
+    # The sample leaves row 1 out.
+    for reference in ("theirs.gguf", "builtin"):
+        assert compare("candidate.gguf", "--reference", reference, status=2).failures == [("w", "mse_ratio")]
 
 
 def test_tensors_that_the_reference_lacks_too_are_a_warning():
@@ -268,10 +291,16 @@ def test_integer_empty_and_huge_rowed_tensors(reference):
     }
     model = GgufFile({}, tensors)
     model.write("model.gguf")
-    assert [row["mse"] for row in compare("model.gguf", "--reference", reference).rows.values()] == [0, None, 0]
+    assert [row["mse"] for row in compare("model.gguf", "--reference", reference).rows.values()] == [
+        0,
+        None,
+        0,
+    ]
 
     flipped = {"ids": 13, "long": 2 * long_row - 1}
-    with_tensors(model, {name: changed(tensors[name], [at], 0, b"\x01", flip=True) for name, at in flipped.items()})
+    with_tensors(
+        model, {name: changed(tensors[name], [at], 0, b"\x01", flip=True) for name, at in flipped.items()}
+    )
     result = compare("candidate.gguf", "--reference", reference, "--mem", "1M", status=2)
     assert result.failures == [("ids", "identical"), ("long", "identical")]
     assert "worst block: row 2, column 3; 1 of 32 bits differs" in result.stdout
@@ -282,8 +311,17 @@ def test_metadata_differences_are_listed_and_pass():
     model = prepare()
     other = copy.deepcopy(model)
     words = [text(str(index)) for index in range(100)]
-    model.metadata |= {"added": u32(1), "retyped": u32(7), "words": array(words), "long": text("x" * 500 + "a")}
-    other.metadata |= {"retyped": number(ValueType.INT64, 7), "long": text("x" * 500 + "b"), "dropped": text("y")}
+    model.metadata |= {
+        "added": u32(1),
+        "retyped": u32(7),
+        "words": array(words),
+        "long": text("x" * 500 + "a"),
+    }
+    other.metadata |= {
+        "retyped": number(ValueType.INT64, 7),
+        "long": text("x" * 500 + "b"),
+        "dropped": text("y"),
+    }
     other.metadata["words"] = array([*words[:90], text("changed"), *words[91:]])
     model.write("candidate.gguf")
     other.write("theirs.gguf")
@@ -291,7 +329,11 @@ def test_metadata_differences_are_listed_and_pass():
     result = compare(*GATED)
     found = {row["key"]: (row["value"], row["other_value"]) for row in result.report["metadata_differences"]}
     assert list(found) == ["added", "retyped", "words", "long", "dropped"]
-    assert (found["added"], found["retyped"], found["dropped"]) == (("1", None), ("7 (u32)", "7 (i64)"), (None, "'y'"))
+    assert (found["added"], found["retyped"], found["dropped"]) == (
+        ("1", None),
+        ("7 (u32)", "7 (i64)"),
+        (None, "'y'"),
+    )
     assert found["words"][1].endswith("(item 90: 'changed')")
     assert found["long"][0].endswith("(from byte 500: 'a')")
     assert all(f"\n{key} " in result.stdout for key in found)
@@ -340,7 +382,16 @@ def test_quantize_gates_only_when_given_a_threshold():
     faults = {MATRIX: one_code_off(model.tensors[MATRIX], range(30)), "added.weight": model.tensors[NORM]}
     model.metadata["added"] = u32(1)
     with_tensors(model, faults | {"output.weight": None}, "theirs.gguf")
-    words = [*IMATRIX, "--reference", "theirs.gguf", "--report", "own.json", "model.gguf", "own.gguf", "Q4_K_M"]
+    words = [
+        *IMATRIX,
+        "--reference",
+        "theirs.gguf",
+        "--report",
+        "own.json",
+        "model.gguf",
+        "own.gguf",
+        "Q4_K_M",
+    ]
 
     quantize(*words)
     assert [read_report("own.json")[field] for field in ("verdict", "gate", "failures")] == [None, None, []]
@@ -348,8 +399,20 @@ def test_quantize_gates_only_when_given_a_threshold():
     result = quantize(*words, "--max-mse-ratio", "1.005", status=2)
     assert f"FAILED {MATRIX}: agreement: 70.00%" in result.stdout
     compared = compare("own.gguf", "--reference", "theirs.gguf", *IMATRIX, status=2)
-    assert compared.failures == [("output.weight", "extra"), ("added.weight", "missing"), (MATRIX, "agreement")]
-    for field in ("tensors", "failures", "gate", "verdict", "metadata_differences", "bytes", "bits_per_weight"):
+    assert compared.failures == [
+        ("output.weight", "extra"),
+        ("added.weight", "missing"),
+        (MATRIX, "agreement"),
+    ]
+    for field in (
+        "tensors",
+        "failures",
+        "gate",
+        "verdict",
+        "metadata_differences",
+        "bytes",
+        "bits_per_weight",
+    ):
         assert read_report("own.json")[field] == compared.report[field], field
 
     plain = ["model.gguf", "other.gguf", "Q4_K_M"]

@@ -10,7 +10,9 @@ from tests.support.comparing import IMATRIX, compare
 from tests.support.programs import exhaustive, llama_quantize, quantize
 
 
-@pytest.mark.parametrize("mix", [pytest.param(mix, marks=[] if mix == "Q8_0" else [exhaustive]) for mix in MIXES])
+@pytest.mark.parametrize(
+    "mix", [pytest.param(mix, marks=[] if mix == "Q8_0" else [exhaustive]) for mix in MIXES]
+)
 def test_llama_quantizes_file_passes_against_ours(mix):
     link_model("gpt2")
     llama_quantize(*IMATRIX, "model.gguf", "theirs.gguf", mix, 1)

@@ -24,7 +24,17 @@ FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", " =1"]
 MARKUP = ["<script>alert(1)</script>", '"><img src=x>&amp;', "]]>{x}", "a|b`c` [d](e) @f", 'a,"b"', "é層"]
 # As stored, and as shown.
 UNPRINTABLE = {"line\nbreak\x1b[31m": r"line\x0abreak\x1b[31m", b"\xff\x01": r"\xff\x01"}
-SHOWN = [*FORMULAS, *MARKUP, *UNPRINTABLE.values(), "blk.10.w", "blk.2.w", "lossless", "empty", "nan", "missing"]
+SHOWN = [
+    *FORMULAS,
+    *MARKUP,
+    *UNPRINTABLE.values(),
+    "blk.10.w",
+    "blk.2.w",
+    "lossless",
+    "empty",
+    "nan",
+    "missing",
+]
 REFERENCE = "=<b>theirs|.gguf"
 
 
@@ -83,7 +93,9 @@ def test_the_first_releases_report_is_still_valid():
 
 
 def test_the_manual_describes_every_field():
-    manual = "".join((ROOT / "docs" / page).read_text() for page in ("reports.md", "measurements.md", "compare.md"))
+    manual = "".join(
+        (ROOT / "docs" / page).read_text() for page in ("reports.md", "measurements.md", "compare.md")
+    )
     fields = [field for part in (SCHEMA, *SCHEMA["$defs"].values()) for field in part.get("properties", [])]
     rules = SCHEMA["$defs"]["failure"]["properties"]["rule"]["enum"]
     assert [word for word in fields + rules if f"`{word}`" not in manual] == []
@@ -110,7 +122,11 @@ def test_junit_has_a_case_for_each_tensor(failed):
     assert list(cases) == SHOWN
     failing = [name for name, case in cases.items() if case.find("failure") is not None]
     assert failing == [*SHOWN[:-6], "nan", "missing"]
-    assert [int(suite.get(count)) for count in ("tests", "failures", "errors")] == [len(SHOWN), len(failing), 0]
+    assert [int(suite.get(count)) for count in ("tests", "failures", "errors")] == [
+        len(SHOWN),
+        len(failing),
+        0,
+    ]
     failure = cases["=1+1"].find("failure")
     assert (failure.get("type"), failure.get("message")[:6]) == ("agreement", "75.00%")
     assert "worst block: row 1, column 0; 1 of 272 bits differs" in failure.text
@@ -196,7 +212,8 @@ def test_a_report_on_standard_output_has_it_to_itself(failed):
 
 
 USER_OF_THE_TABLE = """<script>
-const shown = () => [...document.querySelectorAll("#tensors tbody tr:not([hidden]) th")].map((th) => th.textContent);
+const visibleNames = "#tensors tbody tr:not([hidden]) th";
+const shown = () => [...document.querySelectorAll(visibleNames)].map((cell) => cell.textContent);
 const buttons = [...document.querySelectorAll("button")];
 const seen = ["MSE", "MSE", "MSE", "Tensor"].map((title) => {
   buttons.find((button) => button.textContent === title).click();
@@ -216,7 +233,9 @@ def test_the_table_sorts_and_filters_in_a_browser(failed):
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir=profile", *offline]
     document = run("chromium", *flags, "--dump-dom", page.as_uri()).stdout
-    falling, rising, restored, by_name, filtered = json.loads(html.unescape(re.search("<title>(.*?)</title>", document)[1]))
+    falling, rising, restored, by_name, filtered = json.loads(
+        html.unescape(re.search("<title>(.*?)</title>", document)[1])
+    )
 
     errors = {name: row["mse"] for name, row in zip(SHOWN[:-1], failed.report["tensors"], strict=True)}
     measured = sorted((name for name in errors if errors[name] is not None), key=errors.get)

@@ -61,8 +61,12 @@ def test_the_library_agrees_on_every_type(types):
     write_sample(Layout(layers=len(types), source=Type.BF16))
     rules = [f"--tensor-type=blk.{layer}.ffn_up={name}" for layer, name in enumerate(types)]
     quantize(*IMATRIX, *rules, "model.gguf", "candidate.gguf", "Q8_0")
-    result = compare("candidate.gguf", "--reference", LIBRARY, *IMATRIX, "--min-agreement", "1", "--threads", 1)
-    assert {row["type"] for row in result.rows.values() if row["block_agreement"] == 1} == set(types) - {"BF16"}
+    result = compare(
+        "candidate.gguf", "--reference", LIBRARY, *IMATRIX, "--min-agreement", "1", "--threads", 1
+    )
+    assert {row["type"] for row in result.rows.values() if row["block_agreement"] == 1} == set(types) - {
+        "BF16"
+    }
     described = [result.report[f"reference{end}"] for end in ("", "_kind", "_version", "_sampled")]
     assert described == [str(LIBRARY), "library", "0.12.0", True]
     assert "(ggml 0.12.0 on sampled rows): 100.00%" in result.stdout
@@ -72,7 +76,9 @@ def test_the_library_agrees_on_every_type(types):
 def test_the_gate_on_a_sample(candidate, reference):
     original = decode(read_tensors("candidate.gguf")[MATRIX])
     # Of 160 rows, every tenth is sampled.
-    candidate.tensors[MATRIX] = changed(candidate.tensors[MATRIX], [10, 11, 12, 150], 16, b"\x88" * 32, flip=True)
+    candidate.tensors[MATRIX] = changed(
+        candidate.tensors[MATRIX], [10, 11, 12, 150], 16, b"\x88" * 32, flip=True
+    )
     candidate.tensors[NORM] = changed(candidate.tensors[NORM], [200], 0, b"\x01", flip=True)
     unsampled_nan = changed(candidate.tensors["blk.0.attn_q.weight"], [3], 0, np.float16(np.nan).tobytes())
     candidate.tensors["blk.0.attn_q.weight"] = unsampled_nan
@@ -190,14 +196,26 @@ def test_a_report_never_replaces_the_library(candidate, faulty):
     shutil.copy(faulty("none"), "mine.so")
     words = ["--reference", "mine.so", *IMATRIX]
     compare("candidate.gguf", *words)
-    assert "same file as the input" in compare("candidate.gguf", *words, "--report", "mine.so", status=1).stderr
+    assert (
+        "same file as the input" in compare("candidate.gguf", *words, "--report", "mine.so", status=1).stderr
+    )
     assert "same file as the input" in quantize(*words, "model.gguf", "mine.so", "Q8_0", status=1).stderr
 
 
 def test_the_host_is_found_beside_a_moved_program(candidate):
     Path("moved here").mkdir()
     Path("link").symlink_to(shutil.copy(BITLATHE, "moved here"))
-    words = ["./link", "compare", "--device", "cpu", "model.gguf", "candidate.gguf", "--reference", LIBRARY, *IMATRIX]
+    words = [
+        "./link",
+        "compare",
+        "--device",
+        "cpu",
+        "model.gguf",
+        "candidate.gguf",
+        "--reference",
+        LIBRARY,
+        *IMATRIX,
+    ]
     assert "moved here/bitlathe-ggml-host" in run(*words, status=1).stderr
     shutil.copy(BITLATHE.with_name("bitlathe-ggml-host"), "moved here")
     run(*words)

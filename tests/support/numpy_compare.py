@@ -1,4 +1,4 @@
-"""What `bitlathe compare` measures, with the gguf package and NumPy: the tests' oracle and the benchmark's peer.
+"""What `bitlathe compare` measures, with the gguf package and NumPy: an oracle, and the benchmark's peer.
 
 As a program it takes SOURCE CANDIDATE REFERENCE IMATRIX OUTPUT.json.
 """
