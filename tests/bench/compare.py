@@ -15,6 +15,9 @@ from tests.bench.process import GENERATED, REAL_MODELS, find_sample
 from tests.support import numpy_compare
 
 TARGET = 10
+# The gguf package spends seconds on a real model's vocabulary. A generated model has none.
+MODELS = ["gpt2", "llama-125m"]
+REFERENCES = ["identical", "different"]
 ROW = "{:<12}{:<9}{:<11}{:>10}{:>10}{:>8}  {:<12}{}"
 
 
@@ -50,17 +53,24 @@ def race(sample: Sample, mix: str, reference: str, folder: Path, options: argpar
 def main() -> int:
     parser = harness.make_parser("compare", __doc__)
     parser.add_argument("--mix", default="Q4_K_M", help="one that needs no imatrix (default: Q4_K_M)")
-    parser.add_argument("--model", default="gpt2", choices=[*REAL_MODELS, *GENERATED], help="default: gpt2")
+    parser.add_argument(
+        "--models",
+        nargs="+",
+        default=MODELS,
+        choices=[*REAL_MODELS, *GENERATED],
+        help=f"default: {' '.join(MODELS)}",
+    )
     options = parser.parse_args()
 
+    agreed = []
     with harness.session(options) as folder:
-        sample = find_sample(options.model, folder)
-        if sample is None:
-            print(f"skipped, because `./dev models {options.model}` has not made it")
-            return 0
-        harness.warm(sample)
         print(ROW.format("model", "mix", "reference", "numpy", "bitlathe", "ratio", "target", "figures"))
-        agreed = [race(sample, options.mix, kind, folder, options) for kind in ("identical", "different")]
+        for name in options.models:
+            if sample := find_sample(name, folder):
+                harness.warm(sample)
+                agreed += [race(sample, options.mix, kind, folder, options) for kind in REFERENCES]
+            else:
+                print(f"{name}: skipped, because `./dev models {name}` has not made it")
     return 0 if all(agreed) else 1
 
 
