@@ -1,10 +1,227 @@
+#include "engine/batch/batch.hpp"
+
 #include "app/cli/commands.hpp"
-#include "engine/error.hpp"
+#include "app/cli/output.hpp"
+#include "app/cli/progress_bar.hpp"
+#include "app/cli/quantize_arguments.hpp"
+#include "app/cli/quantize_output.hpp"
+#include "engine/compare/gate.hpp"
+#include "engine/os/process.hpp"
+#include "engine/plan/options.hpp"
+#include "engine/plan/stages.hpp"
+#include "engine/report/summary.hpp"
+#include "engine/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
 
 namespace bitlathe::cli {
+namespace {
 
-ExitStatus batch_command(Arguments /*arguments*/) {
-    throw Error("batch is not implemented");
+using Align = Table::Align;
+using Word = const std::string&;
+
+constexpr const char* help_footer =
+    R"(A recipe is a file of rules, as for --tensor-type-file. Its base mix is Q4_K_M, or the one after a colon.
+Each other flag applies to every output. A report's name gets the output's type before its extension.
+
+Example:
+  bitlathe batch model.gguf --imatrix imatrix.gguf --types Q8_0,Q4_K_M,IQ3_M,small.txt:Q3_K_M --out-dir out --resume)";
+
+struct BatchArguments : QuantizeArguments {
+    /// Mixes and recipes, as they were written.
+    std::vector<std::string> entries;
+    std::string directory;
+    std::string name;
+};
+
+std::optional<BatchArguments> parse_batch_arguments(Arguments arguments) {
+    BatchArguments parsed;
+    const auto add_list = [&](Word list) {
+        for (std::size_t start = 0; start <= list.size();) {
+            const std::size_t end = std::min(list.find(',', start), list.size());
+            parsed.entries.emplace_back(trimmed(std::string_view{list}.substr(start, end - start)));
+            start = end + 1;
+        }
+    };
+    Parser parser{"batch", "SOURCE.gguf [THREADS] --types TYPE,... --out-dir DIR",
+                  "Makes several types in one pass over a model, each as quantize would."};
+    parser.heading("Batch");
+    parser.option("--types", "TYPE,...", add_list, "Mixes such as Q4_K_M, and recipes as FILE or FILE:MIX");
+    parser.option(
+        "--recipe", "FILE[:MIX]", [&](Word entry) { parsed.entries.push_back(entry); },
+        "One more recipe, whose name may hold commas");
+    parser.option("--out-dir", "DIR", parsed.directory, "Where NAME-TYPE.gguf and the summary go");
+    parser.option("--name", "NAME", parsed.name, "What the files' names start with (default: the source's)");
+    add_threads_flag(parser, parsed.options);
+    add_quantize_flags(parser, parsed);
+    parser.footer(help_footer);
+
+    const auto words = parser.parse(arguments, 1, 2);
+    if (!words) {
+        return std::nullopt;
+    }
+    if (parsed.entries.empty() || parsed.directory.empty()) {
+        throw Error(fmt::format("batch needs {}", parsed.entries.empty() ? "--types" : "--out-dir"));
+    }
+    parsed.input = words->front();
+    if (words->size() == 2) {
+        parsed.options.threads = parse_threads(words->back());
+    }
+    return parsed;
+}
+
+/// Where a file's extension starts, or else its end.
+std::size_t extension_at(std::string_view path) {
+    const std::size_t dot = path.rfind('.');
+    return dot != std::string_view::npos && dot > path.rfind('/') + 1 ? dot : path.size();
+}
+
+/// A recipe's file is added to `read`.
+BatchItem parse_item(Word entry, Recipe recipe, std::vector<std::string>& read) {
+    if (const auto mix = find_mix(entry)) {
+        recipe.mix = mix->mix;
+        return {std::string{mix->name}, std::move(recipe)};
+    }
+    std::string path = entry;
+    if (const std::size_t colon = entry.rfind(':'); colon != std::string::npos) {
+        if (const auto mix = find_mix(entry.substr(colon + 1))) {
+            recipe.mix = mix->mix;
+            path.resize(colon);
+        }
+    }
+    if (!os::identify(path)) {
+        throw Error(fmt::format("{} is neither a type nor a recipe file; 'bitlathe quantize --help' lists the types",
+                                excerpt(entry)));
+    }
+    std::ranges::move(read_rule_file(path), std::back_inserter(recipe.rules));
+    read.push_back(path);
+    return {path.substr(0, extension_at(path)).substr(path.rfind('/') + 1), std::move(recipe)};
+}
+
+ReportOptions reports_for(ReportOptions reports, Word label) {
+    for (ReportOptions::File& file : reports.files) {
+        file.path.insert(extension_at(file.path), "-" + label);
+    }
+    return reports;
+}
+
+BatchPlan plan_from(const BatchArguments& parsed, const Inputs& inputs) {
+    BatchDestination destination{parsed.directory, parsed.name, parsed.destination};
+    std::vector<BatchItem> items;
+    for (Word entry : parsed.entries) {
+        const BatchItem& item = items.emplace_back(parse_item(entry, parsed.recipe, destination.each.also_read));
+        std::ranges::move(reports_for(parsed.reports, item.label).paths(),
+                          std::back_inserter(destination.each.also_written));
+    }
+    return plan_batch(inputs, items, destination);
+}
+
+std::size_t count_files(const BatchPlan& batch) {
+    std::size_t files = 0;
+    for (const Plan& plan : batch.plans) {
+        files += plan.files_to_write().size();
+    }
+    return files;
+}
+
+void print_plan(const BatchPlan& batch) {
+    Table table{{{"file"}, {"bytes", Align::right}, {"size", Align::right}, {"bits per weight", Align::right}}};
+    std::size_t most_shards = 0;
+    for (const Plan& plan : batch.plans) {
+        for (const PlannedFile& file : plan.files_to_write()) {
+            table.add_row({printable(file.path), std::to_string(file.bytes), format_size(file.bytes),
+                           fmt::format("{:.2f}", average_bits_per_weight(plan.tensors_of(file)))});
+        }
+        most_shards = std::max(most_shards, is_split(plan.recipe) ? plan.files.size() : 0);
+    }
+    table.print(stdout);
+    fmt::print("\n{} {}: {} bytes ({})\n", batch.can_run() ? "Would write" : "Cannot write",
+               counted(count_files(batch), "file"), batch.bytes(), format_size(batch.bytes()));
+    if (most_shards != 0) {
+        fmt::print("Shards: {}\n", most_shards);
+    }
+}
+
+void print_rows(const BatchResult& result) {
+    Table table{{{"file"},
+                 {"size", Align::right},
+                 {"bits per weight", Align::right},
+                 {"relative error", Align::right},
+                 {"sha-256"}}};
+    for (const BatchRow& row : result.rows) {
+        table.add_row({printable(row.file), format_size(row.bytes), fmt::format("{:.2f}", row.bits_per_weight),
+                       error_text(row.relative_error), row.sha256});
+    }
+    table.print(stdout);
+}
+
+BatchResult run_in_terminal(const BatchPlan& batch, const BatchArguments& parsed,
+                            const std::optional<Gate>& gate) {
+    const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
+    const auto backend = open_backend(parsed.device, print_note);
+    ProgressBar bar;
+    BatchResult result = run_batch(
+        batch, *backend, parsed.options, [&](const Progress& progress) { bar.show(progress); },
+        interrupts.token());
+    for (std::size_t index = 0; index < batch.plans.size(); ++index) {
+        judge(result.reports[index], batch.plans[index], gate);
+        reports_for(parsed.reports, batch.labels[index]).save(result.reports[index]);
+    }
+    return result;
+}
+
+/// The status is that of the first output that did not pass.
+ExitStatus print_comparisons(const BatchPlan& batch, const BatchResult& result) {
+    ExitStatus status = ExitStatus::done;
+    for (std::size_t index = 0; index < batch.plans.size(); ++index) {
+        if (const Report& report = result.reports[index]; !report.reference.empty() || !report.passed()) {
+            fmt::print("\n{}:\n", printable(batch.labels[index]));
+            print_measurements(stdout, report);
+            const ExitStatus own = print_verdict(stdout, report);
+            status = status == ExitStatus::done ? own : status;
+        }
+    }
+    return status;
+}
+
+} // namespace
+
+ExitStatus batch_command(Arguments arguments) {
+    const auto started = std::chrono::steady_clock::now();
+    const auto parsed = parse_batch_arguments(arguments);
+    if (!parsed) {
+        return ExitStatus::done;
+    }
+    const std::optional<Gate> gate = parsed->reports.gate(parsed->recipe.effort);
+    const Inputs inputs = parsed->open_inputs();
+    const BatchPlan batch = plan_from(*parsed, inputs);
+    if (parsed->verify && !batch.plans.empty()) {
+        return verify_in_terminal(batch.plans, parsed->options);
+    }
+
+    if (parsed->dry_run) {
+        print_plan(batch);
+    }
+    print_findings(batch.findings);
+    if (!batch.can_run()) {
+        return ExitStatus::error;
+    }
+    print_effort_note(batch.plans);
+    if (parsed->dry_run) {
+        parsed->check_without_running();
+        return ExitStatus::done;
+    }
+
+    const BatchResult result = run_in_terminal(batch, *parsed, gate);
+    print_rows(result);
+    fmt::print("\nMade {}, {} in all, in {:.2f} s on {}. The table is in {} and {}\n",
+               counted(result.rows.size(), "file"), format_size(batch.bytes()),
+               std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count(), result.device,
+               printable(batch.markdown_path), printable(batch.json_path));
+    return print_comparisons(batch, result);
 }
 
 } // namespace bitlathe::cli

@@ -2,33 +2,29 @@
 #include "app/cli/output.hpp"
 #include "app/cli/progress_bar.hpp"
 #include "app/cli/quantize_arguments.hpp"
-#include "engine/os/paths.hpp"
+#include "app/cli/quantize_output.hpp"
+#include "engine/compare/gate.hpp"
 #include "engine/os/process.hpp"
+#include "engine/plan/stages.hpp"
+#include "engine/resume/verify.hpp"
 #include "engine/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <chrono>
-#include <cmath>
 
 namespace bitlathe::cli {
 namespace {
 
 using Align = Table::Align;
 
-void print_findings(const Plan& plan) {
-    constexpr std::size_t most_shown = 50;
-    for (const Finding& finding :
-         std::span{plan.findings}.first(std::min(plan.findings.size(), most_shown))) {
-        print_message(finding.severity == Severity::error ? "error" : "warning", finding.message);
-    }
-    if (plan.findings.size() > most_shown) {
-        print_message("note", fmt::format("{} more are not shown", plan.findings.size() - most_shown));
-    }
-}
-
 std::string describe_output(const Plan& plan) {
+    if (const auto files = plan.files_to_write(); plan.destination.shard != 0 && !files.empty()) {
+        return fmt::format("{}: shard {} of {} of {}, {} bytes ({})", printable(files.front().path),
+                           plan.destination.shard, plan.files.size(), info(plan.recipe.mix).name,
+                           files.front().bytes, format_size(files.front().bytes));
+    }
     const std::string others =
         plan.files.size() > 1 ? " and " + counted(plan.files.size() - 1, "more shard") : "";
     return fmt::format("{}{}: {}, {} bytes ({}), {:.2f} bits per weight", printable(plan.files.front().path),
@@ -46,73 +42,22 @@ void print_plan(const Plan& plan) {
     }
     table.print(stdout);
     fmt::print("\n{} {}\n", plan.can_run() ? "Would write" : "Cannot write", describe_output(plan));
-}
-
-std::string figure(std::optional<double> value) {
-    return value ? fmt::format("{:.3e}", *value) : "-";
-}
-
-/// Rounded down, so that 100% means every block.
-std::string percentage(std::optional<double> share) {
-    return share ? fmt::format("{:.2f}%", std::floor(*share * 10000 + 1e-9) / 100) : "-";
-}
-
-void print_measurements(std::FILE* stream, const Report& report) {
-    constexpr std::size_t most_shown = 5;
-    std::vector<TensorReport> worst = report.tensors;
-    std::erase_if(worst, [](const TensorReport& tensor) { return tensor.relative_error.value_or(0) == 0; });
-    std::ranges::sort(worst, std::greater{},
-                      [](const TensorReport& tensor) { return *tensor.relative_error; });
-    worst.resize(std::min(worst.size(), most_shown));
-    if (!worst.empty()) {
-        Table table{{{"largest errors"},
-                     {"type"},
-                     {"relative error", Align::right},
-                     {"mse", Align::right},
-                     {"weighted mse", Align::right}}};
-        for (const TensorReport& tensor : worst) {
-            table.add_row({printable(tensor.name), std::string{info(tensor.type).name},
-                           figure(tensor.relative_error), figure(tensor.mse), figure(tensor.weighted_mse)});
-        }
-        table.print(stream);
-        fmt::print(stream, "\n");
-    }
-
-    if (!report.reference.empty()) {
-        const auto other_types = std::ranges::count_if(report.tensors, [](const TensorReport& tensor) {
-            return tensor.reference_type.value_or(tensor.type) != tensor.type;
-        });
-        fmt::print(stream, "Block agreement with {}{}: {}{}\n", printable(report.reference),
-                   report.reference_sampled ? " (a self-check on sampled rows)" : "",
-                   percentage(overall_agreement(report)),
-                   other_types == 0
-                       ? ""
-                       : fmt::format(", not counting {} of another type", counted(other_types, "tensor")));
+    if (is_split(plan.recipe)) {
+        // Scripts read this line.
+        fmt::print("Shards: {}\n", plan.files.size());
     }
 }
 
-/// Results go to standard output, unless a file does.
-std::FILE* stream_for_results(const Plan& plan) {
-    const auto is_standard_output = [](const std::string& path) {
-        return os::probe_output(path).is_standard_output;
-    };
-    return is_standard_output(plan.files.front().path) ||
-                   std::ranges::any_of(plan.destination.also_written, is_standard_output)
-               ? stderr
-               : stdout;
-}
-
-Report run_in_terminal(const Plan& plan, const QuantizeArguments& arguments) {
+Outcome run_in_terminal(const Plan& plan, const QuantizeArguments& arguments, const std::optional<Gate>& gate) {
     const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
     const auto backend = open_backend(arguments.device, print_note);
     ProgressBar bar;
-    Report report = run(
-        plan, *backend, arguments.options, [&](const Progress& progress) { bar.show(progress); },
-        interrupts.token());
-    for (const std::string& path : arguments.destination.also_written) {
-        save_report(report, path);
-    }
-    return report;
+    const auto show = [&](const Progress& progress) { bar.show(progress); };
+    Outcome outcome =
+        std::move(run_together({&plan, 1}, *backend, arguments.options, show, interrupts.token()).front());
+    judge(outcome.report, plan, gate);
+    arguments.reports.save(outcome.report);
+    return outcome;
 }
 
 } // namespace
@@ -123,33 +68,43 @@ ExitStatus quantize_command(Arguments arguments) {
     if (!parsed) {
         return ExitStatus::done;
     }
-    const Inputs inputs{Model::open(parsed->input),
-                        parsed->imatrix.empty() ? nullptr : Imatrix::open(parsed->imatrix),
-                        Reference::open(parsed->reference)};
-    const Plan planned = plan(inputs, parsed->recipe, parsed->destination);
+    const std::optional<Gate> gate = parsed->reports.gate(parsed->recipe.effort);
+    const Inputs inputs = parsed->open_inputs();
+    if (parsed->verify) {
+        const Plan planned = plan_to_verify(inputs, parsed->recipe, parsed->destination);
+        return verify_in_terminal({&planned, 1}, parsed->options);
+    }
 
+    const Plan planned = plan(inputs, parsed->recipe, parsed->destination);
     if (parsed->dry_run) {
         print_plan(planned);
     }
-    print_findings(planned);
+    print_findings(planned.findings);
     if (!planned.can_run()) {
         return ExitStatus::error;
     }
+    print_effort_note({&planned, 1});
     if (parsed->dry_run) {
-        // The run would fail on a device that cannot be opened. `auto` always can, and may take a second.
-        if (parsed->device != "auto") {
-            std::ignore = open_backend(parsed->device);
-        }
+        parsed->check_without_running();
         return ExitStatus::done;
     }
 
-    std::FILE* results = stream_for_results(planned);
-    const Report report = run_in_terminal(planned, *parsed);
-    print_measurements(results, report);
-    fmt::print(results, "Wrote {}, in {:.2f} s on {}\n", describe_output(planned),
-               std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count(),
-               report.device);
-    return ExitStatus::done;
+    std::vector<std::string> written = planned.destination.also_written;
+    written.push_back(planned.files.front().path);
+    std::FILE* results = stream_for_results(written);
+    const Outcome outcome = run_in_terminal(planned, *parsed, gate);
+    print_measurements(results, outcome.report);
+    for (const Outcome::File& file : outcome.files) {
+        if (file.was_complete) {
+            fmt::print(results, "Kept {}: already complete\n", printable(file.path));
+        }
+    }
+    if (!std::ranges::all_of(outcome.files, &Outcome::File::was_complete)) {
+        fmt::print(results, "Wrote {}, in {:.2f} s on {}\n", describe_output(planned),
+                   std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count(),
+                   outcome.report.device);
+    }
+    return print_verdict(results, outcome.report);
 }
 
 } // namespace bitlathe::cli

@@ -1,6 +1,6 @@
 #include "app/cli/quantize_arguments.hpp"
 
-#include "app/cli/parser.hpp"
+#include "app/cli/output.hpp"
 #include "engine/plan/options.hpp"
 #include "engine/text.hpp"
 
@@ -42,6 +42,15 @@ void add_type_flags(Parser& parser, QuantizeArguments& parsed) {
         parsed.destination.also_read.push_back(path);
     };
     parser.option("--tensor-type-file", "FILE", read_rules, "Read such rules from a file");
+    const auto add_pin = [&](Word pin) {
+        const std::size_t equals = pin.rfind('=');
+        if (equals == std::string::npos) {
+            throw Error(fmt::format("{} is not NAME=TYPE", excerpt(pin)));
+        }
+        recipe.pins[pin.substr(0, equals)] = parse_type(pin.substr(equals + 1));
+    };
+    parser.option("--pin", "NAME=TYPE", add_pin,
+                  "The type of one tensor, whatever the other flags say; it shifts no other layer");
 }
 
 void add_importance_flags(Parser& parser, QuantizeArguments& parsed) {
@@ -57,7 +66,21 @@ void add_importance_flags(Parser& parser, QuantizeArguments& parsed) {
         "Drop the entries whose names contain TEXT");
 }
 
-void add_output_flags(Parser& parser, Recipe& recipe) {
+void add_output_flags(Parser& parser, QuantizeArguments& parsed) {
+    Recipe& recipe = parsed.recipe;
+    const auto set_split_size = [&](Word text) {
+        recipe.split_max_size = parse_size(text).value_or(0);
+        if (recipe.split_max_size == 0) {
+            throw Error(fmt::format("{} is not a size such as 48G", excerpt(text)));
+        }
+    };
+    const auto set_shard = [&](Word text) {
+        const std::int64_t shard = parse_integer(text).value_or(0);
+        if (shard <= 0) {
+            throw Error(fmt::format("{} is not a shard's number, which counts from 1", excerpt(text)));
+        }
+        parsed.destination.shard = shard;
+    };
     parser.heading("Output");
     parser.option(
         "--prune-layers", "N,N,...", [&](Word list) { extend(recipe.prune_layers, parse_layers(list)); },
@@ -67,15 +90,16 @@ void add_output_flags(Parser& parser, Recipe& recipe) {
         [&](Word text) { recipe.overrides.push_back(parse_override(text)); },
         "Set a metadata key; KIND is int, float, bool or str");
     parser.flag("--keep-split", recipe.keep_split, "Write a shard for each shard of the input");
+    parser.option("--split-max-size", "SIZE", set_split_size, "Write shards of at most this size, such as 48G");
+    parser.option("--shard", "K", set_shard, "Write only shard K, from 1, unless it is already complete");
 }
 
 void add_run_flags(Parser& parser, QuantizeArguments& parsed) {
-    const auto set_memory = [&](Word text) {
-        const auto bytes = parse_size(text);
-        if (bytes.value_or(0) == 0) {
-            throw Error(fmt::format("{} is not a size such as 512M or 2G", excerpt(text)));
+    const auto set_reuse = [&](Word path) {
+        if (path.empty()) {
+            throw Error("the file's name is empty");
         }
-        parsed.options.memory = *bytes;
+        parsed.options.reuse = path;
     };
     const auto set_mebibytes = [&](Word text) {
         const auto mebibytes = parse_integer(text).value_or(0);
@@ -88,17 +112,17 @@ void add_run_flags(Parser& parser, QuantizeArguments& parsed) {
     parser.flag("--dry-run", parsed.dry_run,
                 "Show each tensor's type, its reason and the exact size; write nothing");
     parser.flag("--strict", parsed.recipe.strict, "Treat warnings as errors");
-    parser.option("--device", "DEVICE", parsed.device,
-                  "auto (default), cpu, cpu:avx512, cpu:avx2, cpu:scalar, cuda or cuda:0,1");
-    parser.option("--mem", "SIZE", set_memory, "The memory budget, with K, M or G (default 512M)");
+    parser.flag("--resume", parsed.destination.resume,
+                "Keep a journal, and carry on from one that this command left");
+    parser.option("--reuse", "OLD.gguf", set_reuse,
+                  "Copy the tensors that have the same type in an earlier output of this source");
+    parser.flag("--verify", parsed.verify, "Check that the output's files are complete; write nothing");
+    add_device_flags(parser, parsed.device, parsed.options);
     parser.option("--max-buffer-size", "MIB", set_mebibytes, "The same budget, in MiB");
 
     parser.heading("Measuring");
-    parser.option("--reference", "FILE|builtin", parsed.reference,
-                  "Compare with another GGUF file, or with the scalar backend on a sample");
-    parser.option(
-        "--report", "FILE.json", [&](Word path) { parsed.destination.also_written.push_back(path); },
-        "Measure each tensor's error, and save the figures");
+    add_reference_flags(parser, parsed.reports);
+    add_report_flags(parser, parsed.reports);
 }
 
 std::string list_mixes() {
@@ -107,7 +131,7 @@ std::string list_mixes() {
         text += fmt::format("\n  {:>2}  {:<10} {}", mix.number < 0 ? "" : std::to_string(mix.number),
                             mix.name, mix.description);
     }
-    return text;
+    return text + "\n\nExample:\n  bitlathe quantize --imatrix imatrix.gguf model-f16.gguf model-Q4_K_M.gguf Q4_K_M";
 }
 
 /// `INPUT [OUTPUT] TYPE [THREADS]`
@@ -127,24 +151,48 @@ void take_words(std::span<const std::string> words, QuantizeArguments& parsed) {
         throw Error("the output's name is empty");
     }
     if (words.size() > type_at + 1) {
-        const auto threads = parse_integer(words.back());
-        if (!threads) {
-            throw Error(fmt::format("{} is not a number of threads", excerpt(words.back())));
-        }
-        parsed.options.threads = std::max<std::int64_t>(*threads, 0);
+        parsed.options.threads = parse_threads(words.back());
     }
 }
 
 } // namespace
 
+Inputs QuantizeArguments::open_inputs() const {
+    return {Model::open(input), imatrix.empty() ? nullptr : Imatrix::open(imatrix),
+            Reference::open(reports.reference)};
+}
+
+void QuantizeArguments::check_without_running() const {
+    // `auto` can always be opened, and may take a second.
+    if (device != "auto") {
+        std::ignore = open_backend(device);
+    }
+    if (!options.reuse.empty()) {
+        std::ignore = Model::open(options.reuse);
+    }
+}
+
+void add_quantize_flags(Parser& parser, QuantizeArguments& parsed) {
+    parsed.options.notify = print_note;
+    add_type_flags(parser, parsed);
+    add_importance_flags(parser, parsed);
+    add_output_flags(parser, parsed);
+    add_run_flags(parser, parsed);
+}
+
+std::size_t parse_threads(const std::string& word) {
+    const auto threads = parse_integer(word);
+    if (!threads) {
+        throw Error(fmt::format("{} is not a number of threads", excerpt(word)));
+    }
+    return std::max<std::int64_t>(*threads, 0);
+}
+
 std::optional<QuantizeArguments> parse_quantize_arguments(Arguments arguments) {
     QuantizeArguments parsed;
     Parser parser{"quantize", "INPUT.gguf [OUTPUT.gguf] TYPE [THREADS]",
                   "Quantizes a GGUF model, and writes the same bytes as llama-quantize."};
-    add_type_flags(parser, parsed);
-    add_importance_flags(parser, parsed);
-    add_output_flags(parser, parsed.recipe);
-    add_run_flags(parser, parsed);
+    add_quantize_flags(parser, parsed);
     parser.footer(list_mixes());
 
     const auto words = parser.parse(arguments, 2, 4);
@@ -152,6 +200,7 @@ std::optional<QuantizeArguments> parse_quantize_arguments(Arguments arguments) {
         return std::nullopt;
     }
     take_words(*words, parsed);
+    parsed.destination.also_written = parsed.reports.paths();
     parsed.options.measure = !parsed.destination.also_written.empty();
     return parsed;
 }

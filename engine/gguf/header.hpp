@@ -44,6 +44,10 @@ struct Header {
     return listed;
 }
 
+/// A header takes the first, and the second for each tensor, before it is padded.
+[[nodiscard]] std::uint64_t header_bytes(const Metadata& metadata);
+[[nodiscard]] std::uint64_t header_bytes(const TensorInfo& tensor);
+
 /// Sets the offset that each tensor has in a file of these tensors, and returns that file's size.
 std::uint64_t lay_out(const Metadata& metadata, std::span<TensorInfo* const> tensors,
                       std::uint64_t alignment);

@@ -5,22 +5,31 @@ namespace bitlathe::gguf {
 namespace {
 
 constexpr std::uint32_t written_version = 3;
+constexpr std::uint64_t u32 = sizeof(std::uint32_t);
+constexpr std::uint64_t u64 = sizeof(std::uint64_t);
 
 std::uint64_t header_size(const Metadata& metadata, std::span<const TensorInfo* const> tensors,
                           std::uint64_t alignment) {
-    constexpr std::uint64_t u32 = sizeof(std::uint32_t);
-    constexpr std::uint64_t u64 = sizeof(std::uint64_t);
-    std::uint64_t size = magic.size() + u32 + 2 * u64;
-    for (const auto& [key, value] : metadata.entries()) {
-        size += u64 + key.size() + u32 + value.encoded().size();
-    }
+    std::uint64_t size = header_bytes(metadata);
     for (const TensorInfo* tensor : tensors) {
-        size += u64 + tensor->name.size() + u32 + tensor->shape.dimensions() * u64 + u32 + u64;
+        size += header_bytes(*tensor);
     }
     return round_up(size, alignment);
 }
 
 } // namespace
+
+std::uint64_t header_bytes(const Metadata& metadata) {
+    std::uint64_t size = magic.size() + u32 + 2 * u64;
+    for (const auto& [key, value] : metadata.entries()) {
+        size += u64 + key.size() + u32 + value.encoded().size();
+    }
+    return size;
+}
+
+std::uint64_t header_bytes(const TensorInfo& tensor) {
+    return u64 + tensor.name.size() + u32 + tensor.shape.dimensions() * u64 + u32 + u64;
+}
 
 std::uint64_t lay_out(const Metadata& metadata, std::span<TensorInfo* const> tensors,
                       std::uint64_t alignment) {

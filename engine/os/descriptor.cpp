@@ -3,6 +3,7 @@
 #include "engine/error.hpp"
 #include "engine/text.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -14,6 +15,38 @@ namespace bitlathe::os {
 bool Descriptor::close() {
     // Linux has released the descriptor even when close is interrupted.
     return !is_open() || ::close(std::exchange(number_, -1)) == 0 || errno == EINTR;
+}
+
+Descriptor open_path(const std::string& path, int flags) {
+    constexpr mode_t new_file_permissions = 0666;
+    return Descriptor{
+        static_cast<int>(TEMP_FAILURE_RETRY(::open(path.c_str(), flags | O_CLOEXEC, new_file_permissions)))};
+}
+
+void read_at(const Descriptor& file, const std::string& path, std::uint64_t offset,
+             std::span<std::byte> bytes) {
+    while (!bytes.empty()) {
+        const auto count =
+            TEMP_FAILURE_RETRY(::pread(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+        if (count < 0) {
+            throw_last_error(path, "read");
+        }
+        if (count == 0) {
+            throw Error(fmt::format("{}: the file has shrunk while it was being read", printable(path)));
+        }
+        bytes = bytes.subspan(count);
+        offset += count;
+    }
+}
+
+void sync_file(const Descriptor& file, const std::string& path) {
+    if (TEMP_FAILURE_RETRY(::fsync(file.get())) != 0 && !is_unsupported(errno)) {
+        throw_last_error(path, "write");
+    }
+}
+
+bool is_unsupported(int error) {
+    return error == EOPNOTSUPP || error == EINVAL || error == ENOSYS;
 }
 
 std::string describe_error(int number) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,6 +29,19 @@ public:
 private:
     int number_ = -1;
 };
+
+/// Takes open()'s flags. The result is not open if that failed, and errno says why.
+[[nodiscard]] Descriptor open_path(const std::string& path, int flags);
+
+/// Fills all of `bytes`, or throws an Error that names `path`.
+void read_at(const Descriptor& file, const std::string& path, std::uint64_t offset,
+             std::span<std::byte> bytes);
+
+/// Waits until the file is on disk, where its file system can. Throws Error.
+void sync_file(const Descriptor& file, const std::string& path);
+
+/// Whether an errno value says that the file system lacks a feature.
+[[nodiscard]] bool is_unsupported(int error);
 
 /// The system's words for an errno value.
 [[nodiscard]] std::string describe_error(int number);

@@ -15,8 +15,7 @@ namespace bitlathe::os {
 namespace {
 
 Descriptor open_for_reading(const std::string& path, int flags) {
-    Descriptor descriptor{
-        static_cast<int>(TEMP_FAILURE_RETRY(::open(path.c_str(), O_RDONLY | O_CLOEXEC | flags)))};
+    Descriptor descriptor = open_path(path, O_RDONLY | flags);
     if (!descriptor.is_open()) {
         throw_last_error(path, "open");
     }
@@ -58,18 +57,7 @@ FileRef InputFile::current_state() const {
 }
 
 void InputFile::read(std::uint64_t offset, std::span<std::byte> bytes) const {
-    while (!bytes.empty()) {
-        const auto count = TEMP_FAILURE_RETRY(
-            ::pread(descriptor_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
-        if (count < 0) {
-            throw_last_error(ref_.path, "read");
-        }
-        if (count == 0) {
-            fail("the file has shrunk while it was being read");
-        }
-        bytes = bytes.subspan(count);
-        offset += count;
-    }
+    read_at(descriptor_, ref_.path, offset, bytes);
 }
 
 void InputFile::check_unchanged() const {

@@ -1,11 +1,14 @@
 #include "engine/os/output_file.hpp"
 
 #include "engine/error.hpp"
+#include "engine/os/output_locks.hpp"
 #include "engine/text.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,26 +24,16 @@ namespace {
 /// The disk starts on each stretch of this size as soon as it is written, which leaves little for the last
 /// sync.
 constexpr std::uint64_t write_back_bytes = 4 << 20;
-constexpr mode_t new_file_permissions = 0666;
 
 std::string hidden_path(const std::string& directory, std::string_view suffix) {
     std::random_device random;
     return fmt::format("{}/.bitlathe-{:08x}{:08x}.{}", directory, random(), random(), suffix);
 }
 
-Descriptor open_path(const std::string& path, int flags) {
-    return Descriptor{
-        static_cast<int>(TEMP_FAILURE_RETRY(::open(path.c_str(), flags | O_CLOEXEC, new_file_permissions)))};
-}
-
-bool is_unsupported(int error) {
-    return error == EOPNOTSUPP || error == EINVAL || error == ENOSYS;
-}
-
 } // namespace
 
-OutputFile::OutputFile(std::string path, std::uint64_t size)
-    : path_(std::move(path)), target_(probe_output(path_)) {
+OutputFile::OutputFile(std::string path, std::uint64_t size, bool is_resumable)
+    : path_(std::move(path)), target_(probe_output(path_)), is_resumable_(is_resumable) {
     if (!target_.obstacle.empty()) {
         throw Error(fmt::format("{}: cannot write: {}", printable(path_), target_.obstacle));
     }
@@ -48,7 +41,11 @@ OutputFile::OutputFile(std::string path, std::uint64_t size)
         open_stream();
         return;
     }
-    open_temporary();
+    if (is_resumable_) {
+        open_partial(size);
+    } else {
+        open_temporary();
+    }
     if (target_.existing) {
         // File systems without permissions refuse this, and lose nothing by it.
         ::fchmod(descriptor_.get(), target_.permissions);
@@ -57,7 +54,7 @@ OutputFile::OutputFile(std::string path, std::uint64_t size)
 }
 
 OutputFile::TemporaryName::~TemporaryName() {
-    if (!path.empty()) {
+    if (!path.empty() && !is_kept) {
         ::unlink(path.c_str());
     }
 }
@@ -73,15 +70,41 @@ void OutputFile::open_stream() {
 void OutputFile::open_temporary() {
     // A file without a name can be given one only through /proc.
     if (::access("/proc/self/fd", X_OK) == 0) {
-        descriptor_ = open_path(target_.directory, O_WRONLY | O_TMPFILE);
+        descriptor_ = open_path(target_.directory, O_RDWR | O_TMPFILE);
     }
     if (!descriptor_.is_open()) {
         std::string path = hidden_path(target_.directory, "partial");
-        descriptor_ = open_path(path, O_WRONLY | O_CREAT | O_EXCL);
+        descriptor_ = open_path(path, O_RDWR | O_CREAT | O_EXCL);
         if (!descriptor_.is_open()) {
             throw_last_error(path_, "write");
         }
         temporary_.path = std::move(path);
+    }
+}
+
+void OutputFile::open_partial(std::uint64_t size) {
+    const std::string path = target_.path + partial_suffix;
+    descriptor_ = open_path(path, O_RDWR | O_CREAT | O_NOFOLLOW);
+    if (!descriptor_.is_open()) {
+        throw_last_error(path, "write");
+    }
+    // Unlike OutputLocks, this lock holds between the machines that share a file system.
+    const bool is_taken = ::flock(descriptor_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    struct stat status{};
+    if (::fstat(descriptor_.get(), &status) != 0) {
+        throw_last_error(path, "write");
+    }
+    // Its last holder may have published it since it was opened here.
+    if (is_taken || identify(path) != FileId{status.st_dev, status.st_ino}) {
+        throw_in_use(path_);
+    }
+    if (status.st_nlink > 1) {
+        throw Error(fmt::format("{}: cannot write: it is a hard link to another file", printable(path)));
+    }
+    temporary_.path = path;
+    temporary_.is_kept = status.st_size != 0;
+    if (TEMP_FAILURE_RETRY(::ftruncate(descriptor_.get(), static_cast<off_t>(size))) != 0) {
+        throw_last_error(path_, "write");
     }
 }
 
@@ -126,11 +149,13 @@ void OutputFile::start_write_back(std::uint64_t begin, std::uint64_t end) const 
     }
 }
 
+bool OutputFile::set_attribute(const char* name, std::string_view value) const {
+    return ::fsetxattr(descriptor_.get(), name, value.data(), value.size(), 0) == 0;
+}
+
 void OutputFile::finish() {
     if (!is_stream()) {
-        if (TEMP_FAILURE_RETRY(::fsync(descriptor_.get())) != 0 && !is_unsupported(errno)) {
-            throw_last_error(path_, "write");
-        }
+        sync();
         if (temporary_.path.empty()) {
             // A link cannot replace a file, so the real name has to come from a rename.
             std::string path = hidden_path(target_.directory, "partial");
@@ -141,7 +166,8 @@ void OutputFile::finish() {
             temporary_.path = std::move(path);
         }
     }
-    if (!descriptor_.close()) {
+    // Closing a resumable file would unlock it.
+    if (!is_resumable_ && !descriptor_.close()) {
         throw_last_error(path_, "write");
     }
 }
@@ -169,7 +195,7 @@ void OutputFile::publish() {
 // Several files cannot be renamed in one step. The earlier shards move aside first, and the first shard,
 // which is the one that gets opened, arrives last. At no moment can a mixture of old and new shards be
 // loaded.
-void OutputFile::publish_together(std::span<const std::unique_ptr<OutputFile>> files) {
+void OutputFile::publish_together(std::span<OutputFile* const> files) {
     if (files.size() == 1) {
         files.front()->publish();
         return;
@@ -213,6 +239,26 @@ void write_whole_file(const std::string& path, std::string_view content) {
     file.write(0, content);
     file.finish();
     file.publish();
+}
+
+void append_to_file(const std::string& path, std::string_view content, bool wait_for_disk) {
+    Descriptor file = open_path(path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW);
+    if (!file.is_open()) {
+        throw_last_error(path, "write");
+    }
+    while (!content.empty()) {
+        const auto count = TEMP_FAILURE_RETRY(::write(file.get(), content.data(), content.size()));
+        if (count < 0) {
+            throw_last_error(path, "write");
+        }
+        content.remove_prefix(count);
+    }
+    if (wait_for_disk) {
+        sync_file(file, path);
+    }
+    if (!file.close()) {
+        throw_last_error(path, "write");
+    }
 }
 
 } // namespace bitlathe::os

@@ -4,11 +4,13 @@
 #include "engine/os/paths.hpp"
 
 #include <cstddef>
-#include <memory>
 #include <span>
 #include <string>
 
 namespace bitlathe::os {
+
+/// What a resumable OutputFile's name ends in until it is published.
+inline constexpr const char* partial_suffix = ".partial";
 
 /// A file that takes its name only when it is complete and on disk. Until then it has no name at all, so even
 /// `kill -9` leaves nothing behind; a file system that cannot do that gets a hidden temporary name.
@@ -17,8 +19,12 @@ namespace bitlathe::os {
 /// A pipe or a device is written in place instead, and must be written in order.
 class OutputFile {
 public:
-    /// Reserves `size` bytes where the file system can.
-    OutputFile(std::string path, std::uint64_t size);
+    /// Reserves `size` bytes where the file system can. A resumable file is built as `PATH.partial` instead,
+    /// on whatever that holds already. It is locked, and it is an Error if another process has it.
+    OutputFile(std::string path, std::uint64_t size, bool is_resumable = false);
+
+    /// From now on, a resumable file is not discarded. One that had content never is.
+    void keep() { temporary_.is_kept = true; }
 
     [[nodiscard]] bool is_stream() const { return target_.is_stream; }
 
@@ -29,15 +35,23 @@ public:
     }
     void write_zeros(std::uint64_t offset, std::uint64_t count) const;
 
-    /// Waits until the data is on disk, and closes the file.
+    /// Not for a stream.
+    void read(std::uint64_t offset, std::span<std::byte> bytes) const {
+        read_at(descriptor_, path_, offset, bytes);
+    }
+    void sync() const { sync_file(descriptor_, path_); }
+    /// Sets an extended attribute. False where the file system cannot.
+    [[nodiscard]] bool set_attribute(const char* name, std::string_view value) const;
+
+    /// Waits until the data is on disk. Nothing more can be read or written.
     void finish();
     /// Gives a finished file its name, replacing any earlier file in one step.
     void publish();
     /// Gives the finished shards of a model their names, or on failure leaves the earlier ones in place.
-    static void publish_together(std::span<const std::unique_ptr<OutputFile>> files);
+    static void publish_together(std::span<OutputFile* const> files);
 
 private:
-    /// Removes the file when it goes, unless the path is empty.
+    /// Removes the file when it goes, unless the path is empty or it is kept.
     struct TemporaryName {
         TemporaryName() = default;
         TemporaryName(const TemporaryName&) = delete;
@@ -45,10 +59,12 @@ private:
         ~TemporaryName();
 
         std::string path;
+        bool is_kept = false;
     };
 
     void open_stream();
     void open_temporary();
+    void open_partial(std::uint64_t size);
     void reserve(std::uint64_t size) const;
     void start_write_back(std::uint64_t begin, std::uint64_t end) const;
     void take_name();
@@ -56,6 +72,7 @@ private:
 
     std::string path_;
     OutputTarget target_;
+    bool is_resumable_;
     Descriptor descriptor_;
     /// Empty while the file has no name, and again once it has its real one.
     TemporaryName temporary_;
@@ -63,5 +80,8 @@ private:
 
 /// Writes a small file through an OutputFile.
 void write_whole_file(const std::string& path, std::string_view content);
+
+/// Adds to the end of a file, which it creates if need be.
+void append_to_file(const std::string& path, std::string_view content, bool wait_for_disk);
 
 } // namespace bitlathe::os

@@ -9,9 +9,12 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <cstdio>
 #include <filesystem>
 
 namespace bitlathe::os {
@@ -44,6 +47,8 @@ void probe_existing(const std::string& path, const struct stat& status, OutputTa
     if (S_ISREG(status.st_mode)) {
         target.existing = FileId{status.st_dev, status.st_ino};
         target.permissions = status.st_mode & 0777;
+        target.size = status.st_size;
+        target.allocated_bytes = static_cast<std::uint64_t>(status.st_blocks) * S_BLKSIZE;
     }
     if (S_ISDIR(status.st_mode)) {
         target.obstacle = describe_error(EISDIR);
@@ -52,16 +57,25 @@ void probe_existing(const std::string& path, const struct stat& status, OutputTa
     }
 }
 
-void probe_directory(const std::string& path, OutputTarget& target) {
+void probe_directory(const std::string& path, MissingDirectory missing, OutputTarget& target) {
     std::error_code error;
-    const fs::path resolved = resolve(path, error);
+    fs::path resolved = resolve(path, error);
+    fs::path directory = resolved.parent_path();
+    if (error == std::errc::no_such_file_or_directory && missing == MissingDirectory::will_be_created) {
+        // The nearest directory above decides what can be written.
+        resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+        directory = resolved.parent_path();
+        while (directory.has_relative_path() && !identify(directory)) {
+            directory = directory.parent_path();
+        }
+    }
     if (error) {
         const bool is_missing = error == std::errc::no_such_file_or_directory;
         target.obstacle = is_missing ? "its directory does not exist" : error.message();
         return;
     }
     target.path = resolved;
-    target.directory = resolved.parent_path();
+    target.directory = directory;
     if (!may_access(target.directory, W_OK | X_OK)) {
         target.obstacle = describe_error(errno);
         return;
@@ -78,7 +92,7 @@ void probe_directory(const std::string& path, OutputTarget& target) {
 
 } // namespace
 
-OutputTarget probe_output(const std::string& path) {
+OutputTarget probe_output(const std::string& path, MissingDirectory missing) {
     OutputTarget target;
     if (struct stat status{}; ::stat(path.c_str(), &status) == 0) {
         probe_existing(path, status, target);
@@ -86,7 +100,7 @@ OutputTarget probe_output(const std::string& path) {
         target.obstacle = describe_error(errno);
     }
     if (target.obstacle.empty() && !target.is_stream) {
-        probe_directory(path, target);
+        probe_directory(path, missing, target);
     }
     return target;
 }
@@ -95,6 +109,28 @@ std::optional<FileId> identify(const std::string& path) {
     struct stat status{};
     return ::stat(path.c_str(), &status) == 0 ? std::optional{FileId{status.st_dev, status.st_ino}}
                                               : std::nullopt;
+}
+
+std::int64_t changed_ns(const std::string& path) {
+    struct stat status{};
+    return ::stat(path.c_str(), &status) == 0 ? status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec
+                                              : 0;
+}
+
+std::optional<std::string> read_attribute(const std::string& path, const char* name) {
+    std::array<char, 4096> value{};
+    const auto size = ::getxattr(path.c_str(), name, value.data(), value.size());
+    return size < 0 ? std::nullopt : std::optional{std::string(value.data(), size)};
+}
+
+void rename_file(const std::string& from, const std::string& to) {
+    if (std::rename(from.c_str(), to.c_str()) != 0) {
+        throw_last_error(to, "write");
+    }
+}
+
+void remove_file(const std::string& path) {
+    ::unlink(path.c_str());
 }
 
 void create_directories(const std::string& path) {

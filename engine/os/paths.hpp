@@ -18,6 +18,9 @@ struct OutputTarget {
     /// The regular file that is there now, and its permission bits.
     std::optional<FileId> existing;
     std::uint32_t permissions = 0;
+    /// Its length, and how much of the disk it takes.
+    std::uint64_t size = 0;
+    std::uint64_t allocated_bytes = 0;
 
     /// The rest is for files only. Both paths are absolute, with every link followed.
     std::string path;
@@ -28,11 +31,26 @@ struct OutputTarget {
     std::uint64_t largest_file = UINT64_MAX;
 };
 
+enum class MissingDirectory { is_an_obstacle, will_be_created };
+
 /// Changes nothing and does not throw.
-[[nodiscard]] OutputTarget probe_output(const std::string& path);
+[[nodiscard]] OutputTarget probe_output(const std::string& path,
+                                        MissingDirectory missing = MissingDirectory::is_an_obstacle);
 
 /// Nothing if there is no such file.
 [[nodiscard]] std::optional<FileId> identify(const std::string& path);
+
+/// When the file's content or attributes last changed, which unlike its modification time cannot be set. 0 if
+/// there is no such file.
+[[nodiscard]] std::int64_t changed_ns(const std::string& path);
+
+/// A short extended attribute. Nothing if the file or its file system has none.
+[[nodiscard]] std::optional<std::string> read_attribute(const std::string& path, const char* name);
+
+/// Replaces `to` in one step. Throws Error.
+void rename_file(const std::string& from, const std::string& to);
+/// Does nothing if it cannot.
+void remove_file(const std::string& path);
 
 void create_directories(const std::string& path);
 

@@ -1,11 +1,14 @@
-#include "engine/os/paths.hpp"
+#include "engine/os/output_file.hpp"
 #include "engine/plan/stages.hpp"
+#include "engine/resume/ledger.hpp"
 #include "engine/text.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
 namespace bitlathe {
@@ -22,6 +25,9 @@ std::map<os::FileId, std::string> files_read(const Plan& plan) {
     if (const auto& imatrix = plan.inputs.imatrix) {
         files.emplace(imatrix->file().id, imatrix->path());
     }
+    if (const os::FileRef& library = plan.inputs.reference.library; !library.path.empty()) {
+        files.emplace(library.id, library.path);
+    }
     for (const std::string& path : plan.destination.also_read) {
         if (const auto id = os::identify(path)) {
             files.emplace(*id, path);
@@ -32,18 +38,83 @@ std::map<os::FileId, std::string> files_read(const Plan& plan) {
 
 class DestinationCheck {
 public:
-    DestinationCheck(const Plan& plan, Findings& findings) : inputs_(files_read(plan)), findings_(findings) {}
+    DestinationCheck(std::span<const Plan> plans, Findings& findings, os::MissingDirectory missing)
+        : findings_(findings), missing_(missing) {
+        for (const Plan& plan : plans) {
+            inputs_.merge(files_read(plan));
+        }
+    }
 
-    /// False if the file cannot be written.
-    bool add(const std::string& path, std::uint64_t bytes) {
-        const std::string obstacle = obstacle_for(os::probe_output(path), bytes);
+    void add(const Plan& plan) {
+        for (const PlannedFile& file : plan.files_to_write()) {
+            // What stops one shard would stop the rest.
+            if (!add_model(file, plan.destination)) {
+                break;
+            }
+        }
+        for (const std::string& path : plan.destination.also_written) {
+            accept(path, obstacle_for(os::probe_output(path, missing_), 0));
+        }
+    }
+
+    /// Comes last, so that it gives the total.
+    void check_space() {
+        for (const auto& [id, space] : by_file_system_) {
+            if (space.needed > space.free) {
+                accept(space.first_path,
+                       fmt::format("too little disk space: {} is needed{} and {} is free",
+                                   format_size(space.needed),
+                                   space.files > 1 ? " for " + counted(space.files, "file") : "",
+                                   format_size(space.free)));
+            }
+        }
+    }
+
+private:
+    struct Space {
+        std::string first_path;
+        std::uint64_t free = 0;
+        std::uint64_t needed = 0;
+        std::size_t files = 0;
+    };
+
+    bool accept(const std::string& path, const std::string& obstacle) {
         if (!obstacle.empty()) {
             findings_.error(fmt::format("{}: cannot write: {}", printable(path), obstacle));
         }
         return obstacle.empty();
     }
 
-private:
+    bool add_model(const PlannedFile& file, const Destination& destination) {
+        const os::OutputTarget target = os::probe_output(file.path, missing_);
+        if (!accept(file.path, obstacle_for(target, file.bytes))) {
+            return false;
+        }
+        if (target.is_stream) {
+            return accept(file.path, destination.resume ? "--resume needs a regular file" : "");
+        }
+
+        // An earlier output stays until the new one is complete, so its space does not count as free. But one
+        // that may prove complete needs none, and a partial file has its space already.
+        const bool may_be_complete = (destination.resume || destination.shard != 0) && target.size == file.bytes;
+        std::uint64_t needed = may_be_complete ? 0 : file.bytes;
+        if (destination.resume) {
+            for (const char* suffix : {os::partial_suffix, journal_suffix, new_journal_suffix}) {
+                const std::string path = target.path + suffix;
+                const os::OutputTarget beside = os::probe_output(path, missing_);
+                if (!accept(path, beside.is_stream ? "it is not a regular file" : obstacle_for(beside, 0))) {
+                    return false;
+                }
+                needed -= std::min(needed, beside.allocated_bytes);
+            }
+        }
+        Space& space =
+            by_file_system_.try_emplace(target.file_system, Space{file.path, target.free_bytes}).first->second;
+        space.needed += needed;
+        ++space.files;
+        return true;
+    }
+
     std::string obstacle_for(const os::OutputTarget& target, std::uint64_t bytes) {
         if (const auto input = target.existing ? inputs_.find(*target.existing) : inputs_.end();
             input != inputs_.end()) {
@@ -62,35 +133,51 @@ private:
             return fmt::format("it takes {}, and files are limited to {} (ulimit -f)", format_size(bytes),
                                format_size(target.largest_file));
         }
-        // An earlier output stays until the new one is complete, so its space does not count as free.
-        const std::uint64_t needed = bytes_by_file_system_[target.file_system] += bytes;
-        if (needed > target.free_bytes) {
-            return fmt::format("too little disk space: {} is needed and {} is free", format_size(needed),
-                               format_size(target.free_bytes));
-        }
         return {};
     }
 
     std::map<os::FileId, std::string> inputs_;
     Findings& findings_;
+    os::MissingDirectory missing_;
     std::set<std::string> outputs_;
     bool writes_standard_output_ = false;
-    std::map<std::uint64_t, std::uint64_t> bytes_by_file_system_;
+    std::map<std::uint64_t, Space> by_file_system_;
 };
 
 } // namespace
 
-void check_destination(const Plan& plan, Findings& findings) {
-    DestinationCheck check{plan, findings};
-    for (const PlannedFile& file : plan.files) {
-        // What stops one shard would stop the rest.
-        if (!check.add(file.path, file.bytes)) {
-            break;
+void check_destinations(std::span<const Plan> plans, Findings& findings, os::MissingDirectory missing) {
+    DestinationCheck check{plans, findings, missing};
+    for (const Plan& plan : plans) {
+        check.add(plan);
+    }
+    check.check_space();
+}
+
+std::vector<Finding> check_together(std::span<const Plan> plans, os::MissingDirectory missing) {
+    if (plans.empty()) {
+        return {{Severity::error, "there is nothing to make"}};
+    }
+    Findings findings;
+    const auto read_by = [](const Plan& plan) {
+        return std::tuple{plan.inputs.model, plan.inputs.imatrix, plan.inputs.reference.name()};
+    };
+    const auto reading = [](const PlannedTensor& tensor) { return std::pair{tensor.source, tensor.importance}; };
+    for (const Plan& plan : plans.subspan(1)) {
+        if (read_by(plan) != read_by(plans.front()) ||
+            !std::ranges::equal(plan.tensors, plans.front().tensors, {}, reading, reading)) {
+            findings.error(fmt::format("{} cannot be made together with {}: they must share their inputs, their "
+                                       "pruned layers, their imatrix filters and --keep-split",
+                                       printable(plan.destination.path),
+                                       printable(plans.front().destination.path)));
         }
     }
-    for (const std::string& path : plan.destination.also_written) {
-        check.add(path, 0);
-    }
+    check_destinations(plans, findings, missing);
+    return std::move(findings).finish(plans.front());
+}
+
+std::vector<Finding> check_together(std::span<const Plan> plans) {
+    return check_together(plans, os::MissingDirectory::is_an_obstacle);
 }
 
 } // namespace bitlathe

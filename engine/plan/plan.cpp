@@ -1,7 +1,5 @@
 #include "engine/plan/plan.hpp"
 
-#include "engine/gguf/header.hpp"
-#include "engine/gguf/keys.hpp"
 #include "engine/plan/stages.hpp"
 #include "engine/text.hpp"
 
@@ -11,43 +9,6 @@
 
 namespace bitlathe {
 namespace {
-
-/// What the names of shards start with. The test is llama-quantize's, though it looks for the suffix
-/// anywhere.
-std::string_view shard_prefix(std::string_view path) {
-    constexpr std::string_view suffix = ".gguf";
-    return contains(path, suffix) ? path.substr(0, path.size() - suffix.size()) : path;
-}
-
-void lay_out_files(Plan& plan, Metadata metadata) {
-    // Shards after the last one that has a tensor are dropped.
-    plan.files.resize(plan.tensors.empty() ? 1 : plan.tensors.back().shard + 1);
-    plan.files.front().metadata = std::move(metadata);
-    for (const PlannedTensor& tensor : plan.tensors) {
-        ++plan.files[tensor.shard].tensor_count;
-    }
-
-    std::size_t first_tensor = 0;
-    for (std::size_t index = 0; index < plan.files.size(); ++index) {
-        PlannedFile& file = plan.files[index];
-        const std::string& path = plan.destination.path;
-        file.path = plan.recipe.keep_split && !path.empty()
-                        ? shard_path(shard_prefix(path), index, plan.files.size())
-                        : path;
-        if (plan.files.size() > 1) {
-            file.metadata.set(keys::split_index,
-                              *Value::integer(ValueType::u16, static_cast<std::int64_t>(index)));
-            file.metadata.set(keys::split_count, *Value::integer(ValueType::u16, std::ssize(plan.files)));
-            file.metadata.set(keys::split_tensors, *Value::integer(ValueType::i32, std::ssize(plan.tensors)));
-        }
-        file.first_tensor = first_tensor;
-        file.alignment = gguf::alignment_of(file.metadata).value_or(gguf::default_alignment);
-        file.bytes = gguf::lay_out(
-            file.metadata, gguf::addresses(std::span{plan.tensors}.subspan(first_tensor, file.tensor_count)),
-            file.alignment);
-        first_tensor += file.tensor_count;
-    }
-}
 
 void check_reference(const Plan& plan, Findings& findings) {
     const Reference& reference = plan.inputs.reference;
@@ -66,15 +27,20 @@ void check_reference(const Plan& plan, Findings& findings) {
 } // namespace
 
 Plan plan(const Inputs& inputs, const Recipe& recipe, const Destination& destination) {
-    Plan result{inputs, recipe, destination};
+    Plan result{inputs, recipe};
     Findings findings;
 
     const KeptLayers layers = list_tensors(result, findings);
     const std::size_t imatrix_entries = attach_importance(result, findings);
     choose_types(result, imatrix_entries != 0, findings);
     check_importance(result, imatrix_entries != 0, findings);
-    lay_out_files(result, output_metadata(result, layers, imatrix_entries, findings));
+    lay_out_files(result, output_metadata(result, layers, imatrix_entries, findings), findings);
+    set_destination(result, destination);
+    check_shard(result, findings);
     check_reference(result, findings);
+    if (recipe.effort == Effort::best && imatrix_entries == 0) {
+        findings.warn("--effort best changes nothing without an imatrix");
+    }
     if (!destination.path.empty()) {
         check_destination(result, findings);
     }

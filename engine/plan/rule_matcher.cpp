@@ -20,20 +20,24 @@ std::optional<std::string> whole_name(std::string_view pattern) {
     if (!pattern.starts_with('^') || !pattern.ends_with('$')) {
         return std::nullopt;
     }
+    constexpr std::string_view hex_digits = "0123456789abcdef";
     std::string name;
-    bool escaped = false;
-    for (const char letter : pattern.substr(1, pattern.size() - 2)) {
-        const bool is_special = special.find(letter) != std::string_view::npos;
-        if (!escaped && letter == '\\') {
-            escaped = true;
-        } else if (escaped == is_special || letter == '-') {
-            name += letter;
-            escaped = false;
-        } else {
+    for (std::string_view rest = pattern.substr(1, pattern.size() - 2); !rest.empty();) {
+        if (rest.size() >= 4 && rest.starts_with("\\x") && contains(hex_digits, rest.substr(2, 1)) &&
+            contains(hex_digits, rest.substr(3, 1))) {
+            name += static_cast<char>(16 * hex_digits.find(rest[2]) + hex_digits.find(rest[3]));
+            rest.remove_prefix(4);
+            continue;
+        }
+        const bool is_escaped = rest.size() >= 2 && rest.front() == '\\';
+        const char letter = rest[is_escaped ? 1 : 0];
+        if (is_escaped != (special.find(letter) != std::string_view::npos) && letter != '-') {
             return std::nullopt;
         }
+        name += letter;
+        rest.remove_prefix(is_escaped ? 2 : 1);
     }
-    return escaped ? std::nullopt : std::optional{name};
+    return name;
 }
 
 std::string about(const TypeRule& rule, std::string_view remark) {

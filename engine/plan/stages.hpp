@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/os/paths.hpp"
 #include "engine/plan/findings.hpp"
 #include "engine/plan/plan.hpp"
 
@@ -28,8 +29,30 @@ void check_importance(const Plan& plan, bool has_imatrix, Findings& findings);
 Metadata output_metadata(const Plan& plan, const KeptLayers& layers, std::size_t imatrix_entries,
                          Findings& findings);
 
-/// Checks that the output files can be written, and would replace no input. run() repeats it.
-void check_destination(const Plan& plan, Findings& findings);
+/// Divides the tensors among Plan::files, and gives each its offset. `metadata` is for the first file.
+void lay_out_files(Plan& plan, Metadata metadata, Findings& findings);
+
+/// Gives the files their paths, without looking at the disk.
+void set_destination(Plan& plan, const Destination& destination);
+
+/// Checks that the output has the shard that the destination names.
+void check_shard(const Plan& plan, Findings& findings);
+
+/// Checks that the files of all these plans can be written, and would replace no input. run() repeats it.
+void check_destinations(std::span<const Plan> plans, Findings& findings,
+                        os::MissingDirectory missing = os::MissingDirectory::is_an_obstacle);
+inline void check_destination(const Plan& plan, Findings& findings) {
+    check_destinations({&plan, 1}, findings);
+}
+
+/// check_together(), for plans whose directory may be yet to make.
+[[nodiscard]] std::vector<Finding> check_together(std::span<const Plan> plans, os::MissingDirectory missing);
+
+/// The bytes of the file up to its first tensor.
+[[nodiscard]] std::string encode_header(const Plan& plan, const PlannedFile& file);
+
+/// Whether the output's files have numbered names, even if there is only one.
+[[nodiscard]] bool is_split(const Recipe& recipe);
 
 /// Whether the tensor can have this type only with importance.
 [[nodiscard]] bool needs_importance(const TensorInfo& tensor, Type type, Mix mix);

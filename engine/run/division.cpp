@@ -1,113 +1,110 @@
 #include "engine/run/division.hpp"
 
-#include "engine/limits.hpp"
-#include "engine/os/process.hpp"
+#include "engine/estimate/guessed_importance.hpp"
+#include "engine/measure/piece_meter.hpp"
+#include "engine/resume/reuse.hpp"
 
 #include <algorithm>
 
 namespace bitlathe {
 namespace {
 
-/// The scalar backend is over ten times slower than the others, so it checks about one row in 60, though at
-/// least 16 of a tensor. The stride is a prime, so as not to fall in step with attention heads.
-constexpr std::uint64_t longest_sample_stride = 61;
-constexpr std::uint64_t fewest_sampled_rows = 16;
-
-/// The vector kernels give each of 16 lanes a block, so a multiple of 16 rows leaves no lane idle.
-constexpr std::uint64_t preferred_row_multiple = 16;
-
-/// With less than this for its pieces, a worker would spend its time in system calls, so there are fewer
-/// workers.
-constexpr std::uint64_t smallest_useful_share = 256 << 10;
-
-TensorJob make_job(const PlannedTensor& tensor, const Reference& reference, bool measure) {
-    TensorJob job{&tensor};
-    if (measure || (tensor.is_converted() && info(tensor.type).importance != ImportanceUse::ignored)) {
+void add_sink(Division& division, const Plan& plan, std::size_t index, const Sink& sink) {
+    const PlannedTensor& tensor = *sink.tensor;
+    TensorJob& job = division.jobs[index];
+    const bool uses_importance = tensor.is_converted() && info(tensor.type).importance != ImportanceUse::ignored;
+    std::vector<float> guess = tensor.is_converted() ? guessed_importance(plan, tensor) : std::vector<float>{};
+    const bool is_refined = tensor.is_converted() && (tensor.importance != nullptr || !guess.empty()) &&
+                            plan.recipe.effort == Effort::best && has_best_effort(tensor.type);
+    if (division.measure || uses_importance || is_refined) {
         job.importance = tensor.importance;
     }
-    job.counterpart = reference.counterpart(tensor);
-    if (reference.sampled() && tensor.is_converted()) {
-        job.sample_stride =
-            std::clamp<std::uint64_t>(tensor.shape.rows() / fewest_sampled_rows, 1, longest_sample_stride);
+
+    const Effort effort = is_refined ? Effort::best : Effort::exact;
+    const auto shared = std::ranges::find_if(job.encodings, [&](const Encoding& encoding) {
+        return encoding.tensor().type == tensor.type && encoding.effort == effort;
+    });
+    if (shared != job.encodings.end()) {
+        shared->sinks.push_back(sink);
+        return;
     }
-    const std::uint64_t row_length = tensor.shape.row_length();
-    job.columns_per_piece = job.importance != nullptr ? row_length : std::min(row_length, longest_uncut_row);
-    return job;
+    job.encodings.push_back({effort, std::move(guess),
+                             plan.inputs.reference.coverage(tensor, tensor.source->type),
+                             reusable(division.earlier.get(), tensor),
+                             {sink}});
 }
 
-std::uint64_t staging_bytes_per_row(const TensorJob& job) {
-    const auto bytes = [&](Type type) { return info(type).bytes(job.columns_per_piece); };
-    const PlannedTensor& tensor = *job.tensor;
-    return bytes(tensor.source->type) + (tensor.is_converted() ? bytes(tensor.type) : 0) +
-           (job.counterpart != nullptr ? bytes(job.counterpart->type) : 0) +
-           (job.sample_stride != 0 ? bytes(tensor.type) : 0);
+/// A worker holds the source, and one encoding at a time with the reference's.
+TensorCut cut_for(const TensorJob& job, bool measure) {
+    if (job.encodings.empty()) {
+        return {};
+    }
+    const TensorInfo& source = *job.encodings.front().tensor().source;
+    const auto is_guessed = [](const Encoding& encoding) { return !encoding.guessed_importance.empty(); };
+    TensorCut cut{source.shape, job.importance != nullptr || std::ranges::any_of(job.encodings, is_guessed)};
+    const auto bytes = [&](Type type) { return info(type).bytes(cut.columns_per_piece()); };
+    std::uint64_t largest = 0;
+    for (const Encoding& encoding : job.encodings) {
+        const PlannedTensor& tensor = encoding.tensor();
+        largest = std::max(largest, (tensor.is_converted() ? bytes(tensor.type) : 0) +
+                                        (encoding.coverage.type ? bytes(*encoding.coverage.type) : 0));
+    }
+    cut.staging_bytes_per_row = bytes(source.type) + largest;
+    cut.result_bytes_per_row = measure ? 2 * sizeof(ErrorSums) * job.encodings.size() : 0;
+    return cut;
+}
+
+/// Keeps any piece from being partly in a partial file already.
+void add_breaks(std::span<TensorCut> cuts, std::span<const Outputs> outputs) {
+    for (const Outputs& files : outputs) {
+        for (const auto& output : files) {
+            const JournalFile* journal = output->journal();
+            for (const JournalEntry& entry : journal == nullptr ? std::span<const JournalEntry>{} : journal->kept()) {
+                TensorCut& cut = cuts[entry.tensor];
+                cut.breaks.push_back(entry.first_row * cut.shape.row_length());
+                cut.breaks.push_back(entry.end_row * cut.shape.row_length());
+            }
+        }
+    }
+    for (TensorCut& cut : cuts) {
+        std::ranges::sort(cut.breaks);
+    }
 }
 
 } // namespace
 
-Piece Division::piece_at(std::size_t tensor, std::uint64_t first_weight) const {
-    const TensorJob& job = jobs[tensor];
-    const Shape& shape = job.tensor->shape;
-    if (job.columns_per_piece < shape.row_length()) {
-        return {tensor, first_weight, 1,
-                std::min(job.columns_per_piece, shape.row_length() - first_weight % shape.row_length())};
-    }
-    // Each expert has its own importance. Without any, rows are all alike.
-    const std::uint64_t alike = job.importance != nullptr ? shape.rows_per_matrix() : shape.rows();
-    const std::uint64_t row = first_weight / shape.row_length();
-    return {tensor, first_weight, std::min(job.rows_per_piece, alike - row % alike), shape.row_length()};
+bool Encoding::is_lacking(const Piece& piece) const {
+    return std::ranges::any_of(sinks, [&](const Sink& sink) { return !sink.output->holds(piece); });
 }
 
-Division divide(const Plan& plan, const Backend& backend, const Backend* sampler, const RunOptions& options) {
-    constexpr std::uint64_t padding = 3 * Division::staging_alignment;
-    Division division;
-    division.measure = options.measure || plan.inputs.reference.kind != Reference::Kind::none;
+bool TensorJob::is_lacking(const Piece& piece) const {
+    return std::ranges::any_of(encodings, [&](const Encoding& encoding) { return encoding.is_lacking(piece); });
+}
 
-    std::uint64_t longest_row = 1;
-    std::uint64_t row_bytes = 0;
-    for (const PlannedTensor& tensor : plan.tensors) {
-        const TensorJob& job =
-            division.jobs.emplace_back(make_job(tensor, plan.inputs.reference, division.measure));
-        if (tensor.shape.weights() != 0) {
-            longest_row = std::max(longest_row, job.columns_per_piece);
-            row_bytes = std::max(row_bytes, staging_bytes_per_row(job));
+Division divide(std::span<const Plan> plans, std::span<const Outputs> outputs,
+                std::shared_ptr<const Model> earlier, const Backend& backend, const RunOptions& options) {
+    const Reference& reference = plans.front().inputs.reference;
+    Division division{options.measure || reference.kind != Reference::Kind::none, std::move(earlier),
+                      std::vector<TensorJob>(plans.front().tensors.size())};
+    for (std::size_t plan = 0; plan < plans.size(); ++plan) {
+        for (const auto& output : outputs[plan]) {
+            for (std::size_t index = output->first_tensor(); index < output->end_tensor(); ++index) {
+                add_sink(division, plans[plan], index, {plan, output.get(), &plans[plan].tensors[index]});
+            }
         }
     }
 
-    // What a worker needs however small its pieces: the backend's scratch and two copies of a row of
-    // importance.
-    std::uint64_t fixed_bytes =
-        backend.scratch_bytes(longest_row) + 2 * longest_row * sizeof(float) + padding;
-    if (sampler != nullptr) {
-        fixed_bytes += sampler->scratch_bytes(longest_row);
+    std::vector<TensorCut> cuts;
+    cuts.reserve(division.jobs.size());
+    for (const TensorJob& job : division.jobs) {
+        cuts.push_back(cut_for(job, division.measure));
     }
-    const WorkShape shape = backend.work_shape(
-        std::min<std::size_t>(options.threads != 0 ? options.threads : os::processors(), limits::threads));
-    division.workers = std::clamp<std::uint64_t>(
-        options.memory / (fixed_bytes + std::max(2 * row_bytes, smallest_useful_share)), 1, shape.workers);
-
-    const std::uint64_t share =
-        options.memory / division.workers - std::min(options.memory / division.workers, fixed_bytes);
-    const std::uint64_t sums_share = division.measure ? share / 4 : 0;
-    const std::uint64_t most_rows =
-        division.measure ? sums_share / (Division::lead_per_worker * 2 * sizeof(ErrorSums)) : UINT64_MAX;
-
-    std::uint64_t pieces = 0;
-    for (TensorJob& job : division.jobs) {
-        const std::uint64_t rows = job.tensor->shape.rows();
-        if (job.tensor->shape.weights() == 0) {
-            continue;
-        }
-        const std::uint64_t bytes = staging_bytes_per_row(job);
-        const std::uint64_t fitting =
-            std::min({shape.chunk_weights / job.columns_per_piece, (share - sums_share) / bytes, most_rows});
-        const std::uint64_t rounded =
-            fitting > preferred_row_multiple ? fitting - fitting % preferred_row_multiple : fitting;
-        job.rows_per_piece = std::clamp<std::uint64_t>(rounded, 1, rows);
-        division.staging_bytes = std::max(division.staging_bytes, job.rows_per_piece * bytes + padding);
-        pieces += (job.tensor->shape.weights() - 1) / (job.rows_per_piece * job.columns_per_piece) + 1;
-    }
-    division.workers = std::min(division.workers, pieces);
+    add_breaks(cuts, outputs);
+    const auto extra_bytes = [&](std::uint64_t row_length) {
+        return PieceMeter::scratch_bytes(reference, row_length) +
+               (options.sha256 ? TrailingDigest::buffer_bytes : 0);
+    };
+    division.cutting = cut_to_budget(std::move(cuts), backend, {options.threads, options.memory, extra_bytes});
     return division;
 }
 

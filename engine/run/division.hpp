@@ -1,50 +1,64 @@
 #pragma once
 
-#include "engine/backend/backend.hpp"
 #include "engine/plan/plan.hpp"
 #include "engine/run/cutting.hpp"
-#include "engine/run/run.hpp"
+#include "engine/run/output.hpp"
 
-#include <cstdint>
+#include <memory>
+#include <span>
 #include <vector>
 
 namespace bitlathe {
 
-/// What is to be done with one tensor.
-struct TensorJob {
+/// Where an encoding goes.
+struct Sink {
+    std::size_t plan = 0;
+    Output* output = nullptr;
     const PlannedTensor* tensor = nullptr;
-    /// Null if neither the encoder nor a measurement needs it.
-    const ImatrixEntry* importance = nullptr;
-    /// In the reference file, if there is one and it has this tensor.
-    const TensorInfo* counterpart = nullptr;
-    /// The built-in reference encodes the rows whose number is a multiple of this; 0 for none.
-    std::uint64_t sample_stride = 0;
-
-    std::uint64_t rows_per_piece = 1;
-    /// The row length, except that a huge row without importance is cut into parts of this length.
-    std::uint64_t columns_per_piece = 0;
 };
 
-/// How a plan's work is cut up to fit the memory budget.
-struct Division {
-    /// Workers may run this many pieces each ahead of the oldest unfinished one, whose turn in the sums it
-    /// is.
-    static constexpr std::size_t lead_per_worker = 8;
-    /// A piece's source, result and reference each start at a multiple of this in the staging memory.
-    static constexpr std::size_t staging_alignment = 64;
+/// One tensor in one type, which any number of plans may share.
+struct Encoding {
+    Effort effort = Effort::exact;
+    /// What the encoder gets in place of an imatrix entry, if anything. No measurement is weighed by it.
+    std::vector<float> guessed_importance;
+    ReferenceCoverage coverage;
+    /// In Division::earlier; null unless it can be copied from there.
+    const TensorInfo* reusable = nullptr;
+    /// At least one.
+    std::vector<Sink> sinks;
 
+    [[nodiscard]] const PlannedTensor& tensor() const { return *sinks.front().tensor; }
+    /// Whether some sink has yet to get this piece.
+    [[nodiscard]] bool is_lacking(const Piece& piece) const;
+};
+
+/// What is to be done with one tensor of the source.
+struct TensorJob {
+    /// Null if neither an encoder nor a measurement needs it.
+    const ImatrixEntry* importance = nullptr;
+    /// None if no file of this run holds the tensor.
+    std::vector<Encoding> encodings;
+
+    [[nodiscard]] bool is_lacking(const Piece& piece) const;
+};
+
+/// The files that a run writes for one plan.
+using Outputs = std::vector<std::unique_ptr<Output>>;
+
+/// The work of some plans, with what they share done once, cut up to fit the memory budget.
+struct Division {
     bool measure = false;
-    std::size_t workers = 1;
-    std::size_t staging_bytes = 0;
+    /// What is being reused; may be null.
+    std::shared_ptr<const Model> earlier;
     /// One for each of Plan::tensors.
     std::vector<TensorJob> jobs;
-
-    /// The piece of this tensor that starts at this weight.
-    [[nodiscard]] Piece piece_at(std::size_t tensor, std::uint64_t first_weight) const;
+    Cutting cutting;
 };
 
-/// `sampler` is the built-in reference's backend, or null.
-[[nodiscard]] Division divide(const Plan& plan, const Backend& backend, const Backend* sampler,
+/// `outputs` has an element for each plan.
+[[nodiscard]] Division divide(std::span<const Plan> plans, std::span<const Outputs> outputs,
+                              std::shared_ptr<const Model> earlier, const Backend& backend,
                               const RunOptions& options);
 
 } // namespace bitlathe

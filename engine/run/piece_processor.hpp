@@ -1,9 +1,9 @@
 #pragma once
 
-#include "engine/backend/backend.hpp"
-#include "engine/measure/tally.hpp"
+#include "engine/measure/piece_meter.hpp"
 #include "engine/run/division.hpp"
-#include "engine/run/open_files.hpp"
+#include "engine/run/pipeline.hpp"
+#include "engine/run/readers.hpp"
 
 #include <memory>
 #include <span>
@@ -11,64 +11,52 @@
 
 namespace bitlathe {
 
-/// One thread's share of a run: it reads, encodes and measures one piece at a time.
-class PieceProcessor {
+/// What a piece leaves for its retirement, for one of its tensor's encodings.
+struct PieceResult {
+    Checksums sums;
+    RowMeasurements measured;
+};
+
+/// One thread's share of a run. It reads a piece once, and then encodes, measures and writes it in each type.
+class PieceProcessor final : public PieceWorker {
 public:
-    /// `sampler` encodes for the built-in reference, and is otherwise null.
-    PieceProcessor(const Plan& plan, const Division& division, OpenFiles& files,
-                   std::unique_ptr<Worker> worker, std::unique_ptr<Worker> sampler);
-
-    /// Returns the bytes to write, which are valid until the next call. Fills `measured` if the run measures.
-    /// Throws an Error that names the file, the tensor and the position.
-    std::span<const std::byte> process(const Piece& piece, RowMeasurements& measured);
-
-private:
-    /// The importance of the matrix in hand.
-    struct Importance {
-        const TensorJob* job = nullptr;
-        std::uint64_t matrix = 0;
-        std::vector<float> values;
-        double sum = 0;
-        /// The same with 1 in blocks that are all zero; empty if there are none.
-        std::vector<float> repaired;
-
-        [[nodiscard]] std::span<const float> for_encoding() const {
-            return repaired.empty() ? values : repaired;
-        }
+    /// What the threads have in common. It must outlive them.
+    struct Shared {
+        const Inputs& inputs;
+        const Division& division;
+        Pipeline& pipeline;
+        OpenFiles& files;
+        /// By Turn::slot, and then by encoding.
+        std::span<std::vector<PieceResult>> results;
+        std::stop_token stop;
     };
 
-    void read(OpenFiles::Held& held, const Model& model, const TensorInfo& stored,
-              std::span<std::byte> bytes);
-    void load_importance();
-    void encode(std::span<ErrorSums> errors);
-    /// Both take some encoding of the piece's rows from `first_row` on, and give its error for each.
-    void measure(std::uint64_t first_row, Type type, std::span<const std::byte> blocks,
-                 std::span<ErrorSums> errors);
-    void compare(std::uint64_t first_row, Type type, std::span<const std::byte> blocks,
-                 std::span<ErrorSums> errors, RowMeasurements& measured);
-    void compare_with_file(std::span<std::byte>& staging, RowMeasurements& measured);
-    void compare_with_samples(std::span<std::byte>& staging, RowMeasurements& measured);
+    PieceProcessor(Shared shared, std::unique_ptr<Worker> worker);
 
-    [[nodiscard]] const PlannedTensor& tensor() const { return *job_->tensor; }
-    /// Describes these rows of the piece, with nothing yet to do.
-    [[nodiscard]] Chunk chunk_of(std::uint64_t first_row, std::uint64_t rows) const;
-    [[noreturn]] void fail(const Faults& faults) const;
+    /// Throws an Error that names the file, the tensor and the position.
+    void process(const Turn& turn) override;
+    void between_pieces() override;
 
-    const Plan& plan_;
-    const Division& division_;
-    OpenFiles& files_;
+private:
+    /// `staging` is what the source leaves free.
+    void process_encoding(const Turn& turn, const Encoding& encoding, std::span<std::byte> staging,
+                          PieceResult& result);
+    /// Reads the blocks from a file that has them already. False if none does.
+    bool fetch(const Piece& piece, const Encoding& encoding, std::span<std::byte> blocks);
+    /// True if it has filled `errors` too.
+    bool encode(const Piece& piece, const Encoding& encoding, std::span<std::byte> blocks,
+                std::span<ErrorSums> errors);
+    void write(const Turn& turn, const Encoding& encoding, std::span<const std::byte> blocks) const;
+
+    Shared shared_;
     std::unique_ptr<Worker> worker_;
-    std::unique_ptr<Worker> sampler_;
-    OpenFiles::Held source_file_;
-    OpenFiles::Held imatrix_file_;
-    OpenFiles::Held reference_file_;
-    Importance importance_;
+    TensorReader source_reader_;
+    TensorReader earlier_reader_;
+    MatrixImportance importance_;
+    PieceMeter meter_;
 
-    Piece piece_;
     const TensorJob* job_ = nullptr;
     std::span<std::byte> source_;
-    /// The same as `source_` if the tensor is copied.
-    std::span<std::byte> result_;
 };
 
 } // namespace bitlathe

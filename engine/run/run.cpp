@@ -1,189 +1,274 @@
 #include "engine/run/run.hpp"
 
-#include "engine/gguf/bytes.hpp"
-#include "engine/gguf/header.hpp"
-#include "engine/plan/stages.hpp"
-#include "engine/run/piece_processor.hpp"
-#include "engine/run/schedule.hpp"
+#include "engine/os/output_locks.hpp"
+#include "engine/resume/reuse.hpp"
+#include "engine/run/scoreboard.hpp"
+#include "engine/text.hpp"
 
-#include <thread>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
 
 namespace bitlathe {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-constexpr std::chrono::milliseconds observer_period{50};
+using Clock = Pipeline::Clock;
 
-void check_runnable(const Plan& plan) {
-    if (!plan.can_run()) {
-        throw Error(plan.findings.front().message);
+/// Journals are brought up to date after each hundredth of the time so far, or this long at most. They and
+/// their files are synced this often.
+constexpr Clock::duration longest_checkpoint_period = std::chrono::seconds{5};
+constexpr int checkpoints_per_run = 100;
+
+void check_runnable(std::span<const Plan> plans) {
+    for (const Plan& plan : plans) {
+        if (!plan.can_run()) {
+            throw Error(plan.findings.front().message);
+        }
+        if (plan.destination.path.empty()) {
+            throw Error("no output file was named");
+        }
     }
-    if (plan.destination.path.empty()) {
-        throw Error("no output file was named");
-    }
-    // The disk may have changed since the plan was made.
-    Findings findings;
-    check_destination(plan, findings);
-    if (const auto found = std::move(findings).finish(plan); !found.empty()) {
+    // The disk may have changed since the plans were made.
+    if (const auto found = check_together(plans); !found.empty()) {
         throw Error(found.front().message);
     }
 }
 
-Report blank_report(const Plan& plan, const Division& division) {
-    const Inputs& inputs = plan.inputs;
-    Report report{.mix = std::string{info(plan.recipe.mix).name},
-                  .reference = inputs.reference.name(),
-                  .reference_sampled = inputs.reference.sampled(),
-                  .input = inputs.model->path(),
-                  .imatrix = inputs.imatrix ? inputs.imatrix->path() : "",
-                  .bytes = plan.bytes(),
-                  .bits_per_weight = plan.bits_per_weight()};
-    for (const PlannedFile& file : plan.files) {
-        report.outputs.push_back(file.path);
-    }
-    for (const TensorJob& job : division.jobs) {
-        const PlannedTensor& tensor = *job.tensor;
-        TensorReport row{tensor.name, tensor.source->type, tensor.type, tensor.bytes(),
-                         tensor.shape.weights()};
-        if (job.counterpart != nullptr || job.sample_stride != 0) {
-            row.reference_type = job.counterpart != nullptr ? job.counterpart->type : tensor.type;
-        }
-        report.tensors.push_back(std::move(row));
-    }
-    return report;
-}
-
-/// The calling thread opens and finishes the output files and talks to the observer. The workers do the rest.
-class Run {
+/// Passes a Pause on to the pipeline in hand, and keeps the time that was not spent in it.
+class Pacer {
 public:
-    Run(const Plan& plan, Backend& backend, const RunOptions& options, const Observer& observer)
-        : plan_(plan),
-          backend_(backend),
-          observer_(observer),
-          sampler_(plan.inputs.reference.sampled() ? open_backend("cpu:scalar") : nullptr),
-          division_(divide(plan, backend, sampler_.get(), options)),
-          report_(blank_report(plan, division_)),
-          schedule_(division_) {}
+    explicit Pacer(const Pause* pause) : pause_(pause) {}
 
-    Run(const Run&) = delete;
-    Run& operator=(const Run&) = delete;
-    ~Run() { stop_workers(); }
-
-    Report carry_out(const std::stop_token& stop) {
-        const std::stop_callback on_stop{stop, [this] { schedule_.end(); }};
-        for (std::size_t index = 0; index < division_.workers; ++index) {
-            workers_.emplace_back([this, index] { work(index); });
+    void steer(Pipeline& pipeline) {
+        const auto now = Clock::now();
+        if (!is_paused_) {
+            running_ += now - last_;
         }
-        for (const PlannedFile& file : plan_.files) {
-            write_file(file);
-        }
-        throw_if_over();
-        stop_workers();
+        last_ = now;
+        is_paused_ = pause_ != nullptr && pause_->is_set();
+        pipeline.set_paused(is_paused_);
+    }
 
-        os::OutputFile::publish_together(outputs_);
-        report_.device = backend_.name();
-        return std::move(report_);
+    [[nodiscard]] Clock::duration running() const { return running_; }
+    [[nodiscard]] double seconds() const { return std::chrono::duration<double>(running_).count(); }
+
+private:
+    const Pause* pause_;
+    bool is_paused_ = false;
+    Clock::time_point last_ = Clock::now();
+    Clock::duration running_{};
+};
+
+/// One pass over the source. The calling thread opens and finishes the files, keeps the journals and talks to
+/// the observer. The workers do the rest.
+class Pass {
+public:
+    Pass(std::span<const Plan> plans, std::span<const Outputs> outputs, const Division& division,
+         Backend& backend, const RunOptions& options, const Observer& observer, const std::stop_token& stop)
+        : observer_(observer),
+          division_(division),
+          pacer_(options.pause.get()),
+          scoreboard_(plans, division),
+          results_(division.cutting.slots()),
+          pipeline_(
+              division.cutting,
+              [this, plans, &backend, stop](std::size_t index) {
+                  return std::make_unique<PieceProcessor>(
+                      PieceProcessor::Shared{plans.front().inputs, division_, pipeline_, files_, results_, stop},
+                      backend.make_worker(index, division_.cutting.staging_bytes));
+              },
+              [this](const Turn& turn) { retire(turn); }, stop) {
+        for (const Outputs& files : outputs) {
+            for (const auto& output : files) {
+                outputs_.push_back(output.get());
+                if (output->journal() != nullptr) {
+                    journals_.push_back(output->journal());
+                }
+            }
+        }
+    }
+
+    /// Returns when every file is finished, and has only its name to take.
+    const Scoreboard& carry_out() {
+        try {
+            write_files();
+        } catch (...) {
+            pipeline_.join();
+            save_what_is_done();
+            throw;
+        }
+        pipeline_.join();
+        return scoreboard_;
     }
 
 private:
-    void write_file(const PlannedFile& file) {
-        throw_if_over();
-        os::OutputFile& output =
-            *outputs_.emplace_back(std::make_unique<os::OutputFile>(file.path, file.bytes));
-        const auto tensors =
-            gguf::addresses(std::span{plan_.tensors}.subspan(file.first_tensor, file.tensor_count));
-        output.write(0, gguf::encode_header(file.metadata, tensors, file.alignment));
+    /// A file is open only while the workers are in it, and is synced while they go on with the next.
+    void write_files() {
+        std::vector<Output*> by_end = outputs_;
+        std::ranges::stable_sort(outputs_, {}, &Output::first_tensor);
+        std::ranges::stable_sort(by_end, {}, &Output::end_tensor);
+        auto unstarted = outputs_.begin();
+        Output* unfinished = nullptr;
+        pacer_.steer(pipeline_);
+        for (Output* output : by_end) {
+            wait_for_workers();
+            const std::size_t reach = std::max(output->end_tensor(), output->first_tensor() + 1);
+            for (; unstarted != outputs_.end() && (*unstarted)->first_tensor() < reach; ++unstarted) {
+                (*unstarted)->start();
+            }
+            pipeline_.release(output->end_tensor());
+            if (Output* earlier = std::exchange(unfinished, output)) {
+                finish(*earlier);
+            }
+        }
+        wait_for_workers();
+        tick();
+        finish(*unfinished);
+        wait_for_workers();
+    }
 
-        schedule_.start_file(file, output);
-        while (!schedule_.wait_for_file(next_observation_)) {
-            observe();
-        }
-        throw_if_over();
-        if (&file == &plan_.files.back() || Clock::now() >= next_observation_) {
-            observe();
-        }
+    void finish(Output& output) {
+        checkpoint(false);
         output.finish();
     }
 
-    void work(std::size_t index) {
-        std::uint64_t piece_number = UINT64_MAX;
-        try {
-            PieceProcessor processor{plan_, division_, files_,
-                                     backend_.make_worker(index, division_.staging_bytes),
-                                     sampler_ ? sampler_->make_worker(index, 0) : nullptr};
-            while (const auto assignment = schedule_.take()) {
-                piece_number = assignment->number;
-                const auto bytes = processor.process(assignment->piece, *assignment->measured);
-                if (assignment->output->is_stream() && !schedule_.wait_for_turn(*assignment)) {
-                    return;
-                }
-                write_piece(*assignment, bytes);
-                schedule_.complete(*assignment);
+    /// Throws if the run has failed or been stopped.
+    void wait_for_workers() {
+        for (bool is_done = false; !is_done;) {
+            is_done = pipeline_.wait(next_tick_);
+            if (Clock::now() >= next_tick_) {
+                tick();
             }
-        } catch (...) {
-            schedule_.fail(piece_number, std::current_exception());
         }
     }
 
-    void write_piece(const Schedule::Assignment& assignment, std::span<const std::byte> bytes) const {
-        const PlannedTensor& tensor = plan_.tensors[assignment.piece.tensor];
-        assignment.output->write(tensor.offset + info(tensor.type).bytes(assignment.piece.first_weight),
-                                 bytes);
-        if (assignment.piece.end() == tensor.shape.weights()) {
-            const std::uint64_t end = tensor.offset + tensor.bytes();
-            assignment.output->write_zeros(end, gguf::round_up(end, assignment.alignment) - end);
+    void retire(const Turn& turn) {
+        const std::vector<PieceResult>& results = results_[turn.slot];
+        const TensorJob& job = division_.jobs[turn.piece.tensor];
+        scoreboard_.add(turn.piece, results);
+        for (std::size_t index = 0; index < results.size(); ++index) {
+            for (const Sink& sink : job.encodings[index].sinks) {
+                sink.output->retire(turn.piece, results[index].sums);
+            }
         }
     }
 
-    void observe() {
-        const Schedule::Advance advance = schedule_.update(report_.tensors);
+    void tick() {
+        pacer_.steer(pipeline_);
+        const Clock::duration now = pacer_.running();
+        if (now - checkpointed_ >= std::min(now / checkpoints_per_run, longest_checkpoint_period)) {
+            const bool is_durable = now - synced_ >= longest_checkpoint_period;
+            checkpoint(is_durable);
+            checkpointed_ = now;
+            synced_ = is_durable ? now : synced_;
+        }
         if (observer_) {
-            observer_({advance.weights_done, weights_,
-                       std::chrono::duration<double>(Clock::now() - started_).count(), advance.first_tensor,
-                       std::span{report_.tensors}.subspan(advance.first_tensor,
-                                                          advance.end_tensor - advance.first_tensor)});
+            auto held = pipeline_.hold();
+            Progress progress = scoreboard_.progress(pipeline_.retired());
+            held.unlock();
+            progress.seconds = pacer_.seconds();
+            observer_(progress);
         }
-        next_observation_ = Clock::now() + observer_period;
+        next_tick_ = Clock::now() + Pipeline::observer_period;
     }
 
-    void throw_if_over() {
-        if (!schedule_.is_over()) {
-            return;
+    void checkpoint(bool is_durable) {
+        std::vector<std::vector<JournalEntry>> entries;
+        auto held = pipeline_.hold();
+        std::ranges::transform(journals_, std::back_inserter(entries), &JournalFile::take_entries);
+        held.unlock();
+        for (std::size_t index = 0; index < journals_.size(); ++index) {
+            journals_[index]->save(entries[index], is_durable);
         }
-        stop_workers();
-        if (const auto error = schedule_.error()) {
-            std::rethrow_exception(error);
-        }
-        throw Cancelled{};
     }
 
-    void stop_workers() {
-        schedule_.end();
-        workers_.clear();
+    void save_what_is_done() {
+        try {
+            checkpoint(false);
+        } catch (const Error&) { // NOLINT(bugprone-empty-catch): what ended the run is the error to report
+        }
     }
 
-    const Plan& plan_;
-    Backend& backend_;
     const Observer& observer_;
-    std::uint64_t weights_ = plan_.weights();
-    Clock::time_point started_ = Clock::now();
-    Clock::time_point next_observation_ = started_ + observer_period;
+    const Division& division_;
+    std::vector<Output*> outputs_;
+    std::vector<JournalFile*> journals_;
 
-    std::unique_ptr<Backend> sampler_;
-    Division division_;
-    Report report_;
-    Schedule schedule_;
+    Pacer pacer_;
+    Clock::time_point next_tick_ = Clock::now() + Pipeline::observer_period;
+    Clock::duration checkpointed_{};
+    Clock::duration synced_{};
+
+    Scoreboard scoreboard_;
     OpenFiles files_;
-    std::vector<std::unique_ptr<os::OutputFile>> outputs_;
-    std::vector<std::jthread> workers_;
+    std::vector<std::vector<PieceResult>> results_;
+    /// Last, so that its threads end before anything that they use.
+    Pipeline pipeline_;
 };
+
+os::OutputLocks lock_outputs(std::span<const Plan> plans) {
+    os::OutputLocks locks;
+    for (const Plan& plan : plans) {
+        for (const PlannedFile& file : plan.files_to_write()) {
+            locks.take(file.path);
+        }
+    }
+    return locks;
+}
+
+void tell_of_reuse(const Outcome& outcome, const Model& earlier, const NoticeHandler& notify) {
+    const auto converted = std::ranges::count_if(
+        outcome.report.tensors, [](const TensorReport& tensor) { return tensor.type != tensor.source_type; });
+    notify(fmt::format("{}: reused {} of {} from {}", printable(outcome.files.front().path),
+                       outcome.tensors_reused, counted(converted, "converted tensor"), printable(earlier.path())));
+}
 
 } // namespace
 
+std::vector<Outcome> run_together(std::span<const Plan> plans, Backend& backend, const RunOptions& options,
+                                  const Observer& observer, const std::stop_token& stop) {
+    check_runnable(plans);
+    RunOptions settings = options;
+    if (!settings.notify) {
+        settings.notify = [](const std::string& /*line*/) {};
+    }
+    const os::OutputLocks locks = lock_outputs(plans);
+
+    Pacer pacer{options.pause.get()};
+    Auditor auditor{plans.front().inputs, settings, stop, [&](Pipeline& pipeline) {
+                        pacer.steer(pipeline);
+                        if (observer) {
+                            observer({.weights_total = plans.front().weights()});
+                        }
+                    }};
+    auto earlier = open_for_reuse(plans, backend, settings, auditor);
+    std::vector<Outputs> outputs(plans.size());
+    for (std::size_t plan = 0; plan < plans.size(); ++plan) {
+        for (const PlannedFile& file : plans[plan].files_to_write()) {
+            outputs[plan].push_back(std::make_unique<Output>(plans[plan], file, settings, auditor));
+        }
+    }
+
+    const Division division = divide(plans, outputs, std::move(earlier), backend, settings);
+    Pass pass{plans, outputs, division, backend, settings, observer, stop};
+    const Scoreboard& scoreboard = pass.carry_out();
+
+    std::vector<Outcome> outcomes;
+    for (std::size_t plan = 0; plan < plans.size(); ++plan) {
+        Output::publish(outputs[plan]);
+        Outcome& outcome = outcomes.emplace_back(scoreboard.outcome(plan, outputs[plan]));
+        outcome.report.device = backend.name();
+        if (division.earlier) {
+            tell_of_reuse(outcome, *division.earlier, settings.notify);
+        }
+    }
+    return outcomes;
+}
+
 Report run(const Plan& plan, Backend& backend, const RunOptions& options, const Observer& observer,
            const std::stop_token& stop) {
-    check_runnable(plan);
-    return Run{plan, backend, options, observer}.carry_out(stop);
+    return std::move(run_together({&plan, 1}, backend, options, observer, stop).front().report);
 }
 
 } // namespace bitlathe

@@ -28,9 +28,13 @@ class Race:
     identical: bool
 
 
-def target_ratio(device: str) -> int:
+def uses_avx512(device: str) -> bool:
     has_avx512 = "avx512bw" in harness.processor_field("flags").split()
-    return 8 if has_avx512 and device not in ("cpu:avx2", "cpu:scalar") else 4
+    return has_avx512 and device not in ("cpu:avx2", "cpu:scalar")
+
+
+def target_ratio(device: str) -> int:
+    return 8 if uses_avx512(device) else 4
 
 
 def race(sample: Sample, mix: str, output: Path, options: argparse.Namespace) -> Race:

@@ -1,14 +1,17 @@
-// Preloaded into bitlathe by test_io_faults.py, to make one of its I/O calls go wrong.
+// Preloaded into bitlathe by tests/cli/faults.py, to make one of its I/O calls go wrong.
 //
 //   FAULT_AT       the number of the call, from 1
-//   FAULT          what happens there: fail, eintr, short, kill, interrupt, or shrink (the file FAULT_FILE)
+//   FAULT          what happens there: fail, eintr, short, kill, interrupt, shrink (the file FAULT_FILE),
+//                  freeze (until SIGCONT), or late-kill (once a journal has had time to catch up)
 //   FAULT_LOG      a file that receives the name of each call
 //   FAULT_NAMED    if set, the file system acts as one that cannot make files without a name
+//   FAULT_BARE     if set, it acts as one without extended attributes, or locks on directories
 
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -46,6 +49,11 @@ std::string_view begin_call(const char* name) {
     const std::string_view fault = setting("FAULT");
     if (fault == "kill") {
         ::kill(::getpid(), SIGKILL);
+    } else if (fault == "late-kill") {
+        ::usleep(80'000);
+        ::kill(::getpid(), SIGKILL);
+    } else if (fault == "freeze") {
+        ::kill(::getpid(), SIGSTOP);
     } else if (fault == "interrupt") {
         ::kill(::getpid(), SIGINT);
         ::usleep(30'000); // so that the signal is seen before the tiny run is over
@@ -129,6 +137,23 @@ int linkat(int from_directory, const char* from, int to_directory, const char* t
 
 int rename(const char* from, const char* to) noexcept {
     return call("rename", EIO, from, to);
+}
+
+int fsetxattr(int file, const char* name, const void* value, size_t size, int flags) noexcept {
+    return forward<int>(setting("FAULT_BARE").empty() ? "" : "fail", "fsetxattr", EOPNOTSUPP, file, name,
+                        value, size, flags);
+}
+
+int fcntl(int file, int command, ...) {
+    std::va_list rest;
+    va_start(rest, command);
+    void* argument = va_arg(rest, void*);
+    va_end(rest);
+    if ((command == F_OFD_SETLK || command == F_OFD_GETLK) && !setting("FAULT_BARE").empty()) {
+        errno = ENOLCK;
+        return -1;
+    }
+    return reinterpret_cast<int (*)(int, int, ...)>(::dlsym(RTLD_NEXT, "fcntl"))(file, command, argument);
 }
 
 } // extern "C"

@@ -1,6 +1,5 @@
 """Nothing is lost, whichever I/O call goes wrong."""
 
-import os
 import resource
 import signal
 from collections.abc import Iterator
@@ -8,11 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.cli.faults import PRELOAD
 from tests.support.gguf_file import Tensor
 from tests.support.models import Layout, make_model, write_sample
-from tests.support.programs import BITLATHE, ROOT, Result, quantize, run, snapshot
-
-INJECTOR = os.environ.get("BITLATHE_FAULT_INJECTOR", str(ROOT / "build/release/lib/libfault_injector.so"))
+from tests.support.programs import BITLATHE, Result, quantize, run, snapshot
 
 
 class Scene:
@@ -21,7 +19,7 @@ class Scene:
     def __init__(self, kind: str) -> None:
         model = write_sample(Layout(layers=1, fused_qkv=True))
         self.input = model.write_split("in", [2, 3])[0] if kind == "shards" else Path("model.gguf")
-        self.environment = {"LD_PRELOAD": INJECTOR, "ASAN_OPTIONS": "verify_asan_link_order=0"}
+        self.environment = dict(PRELOAD)
         if kind == "named":
             self.environment["FAULT_NAMED"] = "1"
         self.words = ["--imatrix", "imatrix.gguf", *(["--keep-split"] if kind == "shards" else [])]

@@ -24,6 +24,7 @@ public:
     std::function<void(int)> before_chunk = [](int /*number*/) {};
     std::atomic<std::size_t> bytes_claimed;
     std::atomic<std::size_t> rows_measured;
+    std::atomic<std::size_t> rows_encoded;
 
     [[nodiscard]] std::string name() const override { return "hooked"; }
     [[nodiscard]] WorkShape work_shape(std::size_t threads) const override {
@@ -48,6 +49,7 @@ private:
         Faults process(const Chunk& chunk) override {
             backend_.before_chunk(backend_.chunks_++);
             backend_.rows_measured += chunk.errors.size() + chunk.reference_errors.size();
+            backend_.rows_encoded += chunk.encoded.empty() ? 0 : chunk.rows;
             return worker_->process(chunk);
         }
 
@@ -70,6 +72,21 @@ protected:
                                            {"b.weight", {{256, 0, 1, 1}}},
                                            {"c.weight", {{256, 64, 1, 1}}}});
         return plan(inputs, {.mix = Mix::Q8_0}, {path("out.gguf")});
+    }
+
+    Plan variant(const Plan& planned, const Recipe& recipe, const std::string& name, bool resume = false) const {
+        return plan(planned.inputs, recipe, {.path = path(name), .resume = resume});
+    }
+
+    /// Lets the run finish this many chunks, and then fails it.
+    void run_until(int chunks, std::span<const Plan> plans) {
+        backend.before_chunk = [&](int number) {
+            if (number == chunks) {
+                throw Error("the device is gone");
+            }
+        };
+        EXPECT_THROW(run_together(plans, backend, {.threads = 1}), Error);
+        backend.before_chunk = [](int /*number*/) {};
     }
 
     void expect_nothing_changed() const {
@@ -176,6 +193,137 @@ TEST_F(Running, AFailingDeviceOrObserverLeavesTheEarlierOutput) {
     backend.before_chunk = [](int /*number*/) { throw Error("the device is gone"); };
     EXPECT_THAT([&] { run(planned, backend, {.threads = 4}); }, ThrowsMessage<Error>("the device is gone"));
     expect_nothing_changed();
+}
+
+TEST_F(Running, APauseHoldsTheWorkersAndTheClockButNotTheObserver) {
+    const Plan planned = plan_small();
+    const auto pause = std::make_shared<Pause>();
+    pause->set(true);
+    int calls = 0;
+    double first_seconds = 0;
+    const auto observer = [&](const Progress& progress) {
+        if (++calls <= 3) {
+            EXPECT_EQ(backend.rows_encoded, 0U);
+            EXPECT_EQ(progress.weights_done, 0U);
+            first_seconds = calls == 1 ? progress.seconds : first_seconds;
+            EXPECT_EQ(progress.seconds, first_seconds);
+            pause->set(calls < 3);
+        }
+    };
+    run(planned, backend, {.pause = pause}, observer);
+    EXPECT_GT(calls, 3);
+    EXPECT_EQ(backend.rows_encoded, 128U);
+
+    pause->set(true);
+    std::stop_source source;
+    const auto stop = [&](const Progress& /*progress*/) { source.request_stop(); };
+    EXPECT_THROW(run(planned, backend, {.pause = pause}, stop, source.get_token()), Cancelled);
+}
+
+TEST_F(Running, PlansThatRunTogetherShareEachEncodingAndKeepTheirOwnFigures) {
+    const Plan small = plan_small();
+    const std::vector plans{
+        small, variant(small, {.mix = Mix::Q4_0}, "second.gguf"),
+        variant(small, {.mix = Mix::Q8_0, .pins = {{"c.weight", Type::Q4_0}}}, "third.gguf")};
+    const auto outcomes = run_together(plans, backend, {.threads = 3, .measure = true});
+    EXPECT_EQ(backend.rows_encoded, 4 * 64U);
+
+    for (std::size_t index = 0; index < plans.size(); ++index) {
+        const Plan alone = variant(small, plans[index].recipe, "alone.gguf");
+        EXPECT_TRUE(run(alone, backend, {.measure = true}).tensors == outcomes[index].report.tensors);
+        EXPECT_TRUE(content("alone.gguf") == content(std::array{"out.gguf", "second.gguf", "third.gguf"}[index]));
+    }
+}
+
+TEST_F(Running, ABatchStaysWithinTheBudget) {
+    const Plan first =
+        plan(write_model({{"a.weight", {{1024, 1024, 1, 1}}}}), {.mix = Mix::Q8_0}, {path("out.gguf")});
+    const std::vector plans{first, variant(first, {.mix = Mix::Q4_0}, "second.gguf"),
+                            variant(first, {.mix = Mix::F16}, "third.gguf")};
+    for (const std::uint64_t budget : {200'000, 2'000'000}) {
+        HookedBackend greedy{1 << 30};
+        run_together(plans, greedy, {.threads = 32, .memory = budget, .measure = true, .sha256 = true});
+        EXPECT_LE(greedy.bytes_claimed, budget);
+    }
+}
+
+TEST_F(Running, PlansThatReadOtherTensorsCannotRunTogether) {
+    const Inputs inputs = write_demo_inputs();
+    const std::vector plans{plan(inputs, {}, {path("one.gguf")}),
+                            plan(inputs, {.exclude_weights = {"ffn"}}, {path("other.gguf")})};
+    EXPECT_THAT([&] { run_together(plans, backend); },
+                ThrowsMessage<Error>(HasSubstr("other.gguf cannot be made together with")));
+}
+
+TEST_F(Running, AResumedRunEncodesOnlyWhatIsLeftAndReportsItAll) {
+    const Plan whole = plan_small();
+    const Report expected = run(whole, *open_backend("cpu"), {.measure = true});
+    const Plan resumable = variant(whole, whole.recipe, "resumed.gguf", true);
+    run_until(5, {&resumable, 1});
+    EXPECT_EQ(backend.rows_encoded, 5 * 16U);
+
+    // Its pieces do not line up with the first run's.
+    HookedBackend other{7 * 256};
+    Progress last;
+    const auto observer = [&](const Progress& progress) { last = progress; };
+    EXPECT_TRUE(run(resumable, other, {.threads = 2, .measure = true}, observer).tensors == expected.tensors);
+    EXPECT_EQ(other.rows_encoded, 3 * 16U);
+    EXPECT_EQ(last.weights_kept, 5 * 16 * 256U);
+    EXPECT_TRUE(content("resumed.gguf") == content("out.gguf"));
+
+    EXPECT_TRUE(run_together({&resumable, 1}, other).front().files.front().was_complete);
+    EXPECT_EQ(other.rows_encoded, 3 * 16U);
+}
+
+TEST_F(Running, AFileThatJoinsAResumedBatchCopiesWhatTheOthersHave) {
+    const Plan whole = plan_small();
+    run(whole, *open_backend("cpu"));
+    const std::vector plans{variant(whole, whole.recipe, "late.gguf", true),
+                            variant(whole, whole.recipe, "early.gguf", true)};
+    run_until(2, std::span{plans}.last(1));
+    run_together(plans, backend);
+    EXPECT_EQ(backend.rows_encoded, 128U);
+    EXPECT_TRUE(content("late.gguf") == content("out.gguf"));
+    EXPECT_TRUE(content("early.gguf") == content("out.gguf"));
+}
+
+TEST_F(Running, ARowThatIsCutIntoPiecesResumesFromItsStart) {
+    const Plan whole = plan(write_model({{"a.weight", {{(2 << 18) + 32, 2, 1, 1}}}}), {.mix = Mix::Q8_0},
+                            {path("out.gguf")});
+    run(whole, *open_backend("cpu"));
+    const Plan resumable = variant(whole, whole.recipe, "resumed.gguf", true);
+    run_until(4, {&resumable, 1});
+    run(resumable, backend);
+    EXPECT_EQ(backend.rows_encoded, 4 + 3U) << "each row is three pieces";
+    EXPECT_TRUE(content("resumed.gguf") == content("out.gguf"));
+    EXPECT_TRUE(run_together({&resumable, 1}, backend).front().files.front().was_complete);
+}
+
+TEST_F(Running, ReuseEncodesOnlyTheEditedTensorAndMeasuresAll) {
+    const Plan first = plan_small();
+    const Recipe edited{.mix = Mix::Q8_0, .pins = {{"c.weight", Type::Q4_0}}};
+    const Report expected = run(variant(first, edited, "fresh.gguf"), *open_backend("cpu"), {.measure = true});
+    run(first, *open_backend("cpu"));
+
+    const Plan in_place = variant(first, edited, "out.gguf");
+    const Outcome outcome =
+        run_together({&in_place, 1}, backend, {.measure = true, .reuse = path("out.gguf")}).front();
+    EXPECT_EQ(backend.rows_encoded, 64U);
+    EXPECT_TRUE(outcome.report.tensors == expected.tensors);
+    EXPECT_TRUE(content("out.gguf") == content("fresh.gguf"));
+}
+
+TEST_F(Running, OptionalReuseEncodesEverythingWhereItWouldBeRefused) {
+    const Plan planned = plan_small();
+    std::vector<std::string> notices;
+    RunOptions options{.reuse = path("out.gguf"), .notify = [&](const std::string& line) { notices.push_back(line); }};
+    EXPECT_THROW(run(planned, backend, options), Error);
+    expect_nothing_changed();
+
+    options.reuse_is_optional = true;
+    run(planned, backend, options);
+    EXPECT_EQ(backend.rows_encoded, 128U);
+    EXPECT_THAT(notices, ElementsAre(HasSubstr("every tensor is encoded")));
 }
 
 TEST_F(Running, AnInputReplacedSinceItWasPlannedIsRefused) {

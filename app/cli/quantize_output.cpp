@@ -1,0 +1,69 @@
+#include "app/cli/quantize_output.hpp"
+
+#include "app/cli/output.hpp"
+#include "engine/os/process.hpp"
+#include "engine/resume/verify.hpp"
+#include "engine/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace bitlathe::cli {
+
+void print_findings(std::span<const Finding> findings) {
+    constexpr std::size_t most_shown = 50;
+    for (const Finding& finding : findings.first(std::min(findings.size(), most_shown))) {
+        print_message(finding.severity == Severity::error ? "error" : "warning", finding.message);
+    }
+    if (findings.size() > most_shown) {
+        print_note(fmt::format("{} more are not shown", findings.size() - most_shown));
+    }
+}
+
+void print_effort_note(std::span<const Plan> plans) {
+    std::set<std::string_view> exact;
+    for (const Plan& plan : plans) {
+        for (const PlannedTensor& tensor : plan.tensors) {
+            if (plan.recipe.effort == Effort::best && plan.inputs.imatrix && tensor.is_converted() &&
+                !has_best_effort(tensor.type)) {
+                exact.insert(info(tensor.type).name);
+            }
+        }
+    }
+    std::string names;
+    for (const std::string_view name : exact) {
+        names += fmt::format("{}{}", names.empty() ? "" : ", ", name);
+    }
+    if (!names.empty()) {
+        print_note(fmt::format("--effort best: {} {} on the exact encoder", names,
+                               exact.size() == 1 ? "stays" : "stay"));
+    }
+}
+
+ExitStatus verify_in_terminal(std::span<const Plan> plans, const RunOptions& options) {
+    for (const Plan& plan : plans) {
+        if (!plan.can_run()) {
+            print_findings(plan.findings);
+            return ExitStatus::error;
+        }
+    }
+    const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
+    std::size_t files = 0;
+    std::size_t complete = 0;
+    for (const Plan& plan : plans) {
+        const std::vector<std::string> problems = verify(plan, options, interrupts.token());
+        for (std::size_t index = 0; index < problems.size(); ++index) {
+            fmt::print("{}: {}\n", printable(plan.files_to_write()[index].path),
+                       problems[index].empty() ? "complete" : problems[index]);
+            complete += problems[index].empty() ? 1 : 0;
+        }
+        files += problems.size();
+    }
+    fmt::print("{}: {} of {} complete\n", complete == files ? "Passed" : "Failed", complete,
+               counted(files, "file"));
+    return complete == files ? ExitStatus::done : ExitStatus::check_failed;
+}
+
+} // namespace bitlathe::cli

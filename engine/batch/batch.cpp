@@ -1,0 +1,181 @@
+#include "engine/batch/batch.hpp"
+
+#include "engine/os/output_file.hpp"
+#include "engine/plan/stages.hpp"
+#include "engine/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace bitlathe {
+namespace {
+
+std::string base_name(const std::string& path) {
+    return path.substr(path.rfind('/') + 1);
+}
+
+/// Lists a finding once, however many plans have it.
+std::vector<Finding> merge_findings(const BatchPlan& batch) {
+    struct Shared {
+        Finding finding;
+        std::string labels;
+        std::size_t plans = 0;
+    };
+    std::vector<Shared> merged;
+    std::map<std::string_view, std::size_t> by_message;
+    for (std::size_t index = 0; index < batch.plans.size(); ++index) {
+        for (const Finding& finding : batch.plans[index].findings) {
+            const auto [place, is_new] = by_message.emplace(finding.message, merged.size());
+            Shared& shared = is_new ? merged.emplace_back(Shared{finding}) : merged[place->second];
+            if (finding.severity == Severity::error) {
+                shared.finding.severity = Severity::error;
+            }
+            shared.labels += (is_new ? "" : ", ") + printable(batch.labels[index]);
+            ++shared.plans;
+        }
+    }
+    std::vector<Finding> findings;
+    for (Shared& shared : merged) {
+        if (shared.plans != batch.plans.size() || shared.plans == 1) {
+            shared.finding.message = fmt::format("{}: {}", shared.labels, shared.finding.message);
+        }
+        findings.push_back(std::move(shared.finding));
+    }
+    return findings;
+}
+
+/// Σ(y−x)² / Σx² over the converted tensors.
+std::optional<double> overall_error(std::span<const TensorReport> tensors) {
+    double error = 0;
+    double source = 0;
+    for (const TensorReport& tensor : tensors) {
+        if (tensor.type == tensor.source_type || tensor.weights == 0 || tensor.mse == 0) {
+            continue;
+        }
+        if (!tensor.mse || !tensor.relative_error) {
+            return std::nullopt;
+        }
+        const double squared_error = *tensor.mse * static_cast<double>(tensor.weights);
+        error += squared_error;
+        source += squared_error / *tensor.relative_error;
+    }
+    return error == 0 ? 0 : error / source;
+}
+
+void add_rows(BatchResult& result, const std::string& label, const Plan& plan, const Outcome& outcome) {
+    std::span<const TensorReport> tensors = outcome.report.tensors;
+    for (std::size_t index = 0; index < outcome.files.size(); ++index) {
+        const PlannedFile& file = plan.files_to_write()[index];
+        result.rows.push_back({label, base_name(file.path), file.bytes,
+                               average_bits_per_weight(plan.tensors_of(file)),
+                               overall_error(tensors.first(file.tensor_count)), outcome.files[index].sha256});
+        tensors = tensors.subspan(file.tensor_count);
+    }
+}
+
+} // namespace
+
+bool BatchPlan::can_run() const {
+    return std::ranges::count(findings, Severity::error, &Finding::severity) == 0;
+}
+
+std::uint64_t BatchPlan::bytes() const {
+    std::uint64_t total = 0;
+    for (const Plan& plan : plans) {
+        for (const PlannedFile& file : plan.files_to_write()) {
+            total += file.bytes;
+        }
+    }
+    return total;
+}
+
+std::string model_name(const std::string& path) {
+    std::string name = base_name(path);
+    if (constexpr std::string_view suffix = ".gguf"; ascii_lower(name).ends_with(suffix)) {
+        name.resize(name.size() - suffix.size());
+    }
+    constexpr std::string_view first_shard = "-00001-of-";
+    constexpr std::size_t digits = 5;
+    if (const std::size_t at = name.rfind(first_shard);
+        at != std::string::npos && at + first_shard.size() + digits == name.size() &&
+        name.find_last_not_of("0123456789") < name.size() - digits) {
+        name.resize(at);
+    }
+    return name;
+}
+
+BatchPlan plan_batch(const Inputs& inputs, const std::vector<BatchItem>& items,
+                     const BatchDestination& destination) {
+    const std::string name = destination.name.empty() ? model_name(inputs.model->path()) : destination.name;
+    const std::string& directory = destination.directory;
+    const std::string prefix = directory + (directory.ends_with('/') ? "" : "/") + name;
+    const std::size_t shard = destination.each.shard;
+    const std::string summary = prefix + (shard == 0 ? "-batch" : fmt::format("-batch-{:05}", shard));
+    BatchPlan batch{.directory = directory, .markdown_path = summary + ".md", .json_path = summary + ".json"};
+
+    std::vector<Finding> own;
+    const auto check_name = [&](const std::string& part) {
+        if (part.empty() || contains(part, "/") || before_nul(part) != part) {
+            own.push_back({Severity::error, fmt::format("{} cannot be part of a file's name", excerpt(part))});
+        }
+    };
+    check_name(name);
+    if (directory.empty()) {
+        own.push_back({Severity::error, "no directory was named for the batch"});
+    }
+    for (const BatchItem& item : items) {
+        check_name(item.label);
+        // The disk is checked below, for all the plans at once.
+        Plan planned = plan(inputs, item.recipe, {.shard = is_split(item.recipe) ? 0 : shard});
+        Destination each = destination.each;
+        each.path = fmt::format("{}-{}.gguf", prefix, item.label);
+        if (batch.plans.empty()) {
+            each.also_written.insert(each.also_written.end(), {batch.markdown_path, batch.json_path});
+        } else {
+            each.also_written.clear();
+        }
+        set_destination(planned, each);
+        if (!planned.files_to_write().empty() || !planned.can_run()) {
+            batch.labels.push_back(item.label);
+            batch.plans.push_back(std::move(planned));
+        }
+    }
+    if (batch.plans.empty() && !items.empty()) {
+        own.push_back({Severity::error, fmt::format("--shard {}: no output has that many shards", shard)});
+    }
+    if (own.empty()) {
+        own = check_together(batch.plans, os::MissingDirectory::will_be_created);
+    }
+
+    batch.findings = merge_findings(batch);
+    batch.findings.insert(batch.findings.end(), own.begin(), own.end());
+    std::ranges::stable_partition(batch.findings,
+                                  [](const Finding& finding) { return finding.severity == Severity::error; });
+    return batch;
+}
+
+BatchResult run_batch(const BatchPlan& batch, Backend& backend, RunOptions options, const Observer& observer,
+                      const std::stop_token& stop) {
+    if (!batch.can_run()) {
+        throw Error(batch.findings.front().message);
+    }
+    os::create_directories(batch.directory);
+    options.measure = true;
+    options.sha256 = true;
+    std::vector<Outcome> outcomes = run_together(batch.plans, backend, options, observer, stop);
+
+    const Inputs& inputs = batch.plans.front().inputs;
+    BatchResult result{base_name(inputs.model->path()), inputs.imatrix ? base_name(inputs.imatrix->path()) : "",
+                       backend.name()};
+    for (std::size_t index = 0; index < outcomes.size(); ++index) {
+        add_rows(result, batch.labels[index], batch.plans[index], outcomes[index]);
+        result.reports.push_back(std::move(outcomes[index].report));
+    }
+    os::write_whole_file(batch.markdown_path, to_markdown(result));
+    os::write_whole_file(batch.json_path, to_json(result));
+    return result;
+}
+
+} // namespace bitlathe

@@ -1,0 +1,69 @@
+#include "engine/os/output_locks.hpp"
+
+#include "engine/error.hpp"
+#include "engine/os/paths.hpp"
+#include "engine/text.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <chrono>
+#include <random>
+#include <thread>
+
+// A name is locked as one byte of its directory, at an offset that the name gives. A directory can only be
+// locked for reading, so a run takes that lock and then asks whether anyone else has it too.
+namespace bitlathe::os {
+namespace {
+
+/// FNV-1a. Other builds of the program must find the same offset, which std::hash does not promise.
+off_t offset_of(std::string_view name) {
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const char letter : name) {
+        hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
+    }
+    return static_cast<off_t>(hash % (std::uint64_t{1} << 62));
+}
+
+/// Returns the kind of lock that the call reports, and F_UNLCK if it fails.
+short control(const Descriptor& directory, int command, short kind, off_t offset) {
+    struct flock byte{};
+    byte.l_type = kind;
+    byte.l_whence = SEEK_SET;
+    byte.l_start = offset;
+    byte.l_len = 1;
+    return ::fcntl(directory.get(), command, &byte) == 0 ? byte.l_type : short{F_UNLCK};
+}
+
+} // namespace
+
+void OutputLocks::take(const std::string& path) {
+    const OutputTarget target = probe_output(path);
+    if (target.path.empty()) {
+        return;
+    }
+    Descriptor& directory = directories_[target.directory];
+    if (!directory.is_open()) {
+        directory = open_path(target.directory, O_RDONLY | O_DIRECTORY);
+    }
+    const off_t offset = offset_of(std::string_view{target.path}.substr(target.path.rfind('/') + 1));
+
+    // Two runs that start at the same moment see each other, so each steps back for a time of its own.
+    constexpr int attempts = 5;
+    constexpr unsigned longest_wait_us = 10'000;
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+        control(directory, F_OFD_SETLK, F_RDLCK, offset);
+        if (control(directory, F_OFD_GETLK, F_WRLCK, offset) == F_UNLCK) {
+            return;
+        }
+        control(directory, F_OFD_SETLK, F_UNLCK, offset);
+        std::this_thread::sleep_for(std::chrono::microseconds{std::random_device{}() % longest_wait_us});
+    }
+    throw_in_use(path);
+}
+
+void throw_in_use(const std::string& path) {
+    throw Error(fmt::format("{}: cannot write: another run is writing it", printable(path)));
+}
+
+} // namespace bitlathe::os

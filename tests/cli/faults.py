@@ -1,0 +1,64 @@
+"""Runs bitlathe under fault_injector.cpp, and damages files."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.support.programs import BITLATHE, ROOT, Result, Word, run
+
+INJECTOR = os.environ.get("BITLATHE_FAULT_INJECTOR", str(ROOT / "build/release/lib/libfault_injector.so"))
+PRELOAD = {"LD_PRELOAD": INJECTOR, "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+
+def injected(words: Sequence[Word], status: int | None = 0, **settings: str) -> Result:
+    return run(BITLATHE, *words, status=status, environment=PRELOAD | settings)
+
+
+def logged_calls(words: Sequence[Word], **settings: str) -> list[str]:
+    """The I/O calls of a run that succeeds."""
+    injected(words, 0, FAULT_LOG="calls", **settings)
+    calls = Path("calls").read_text().split()
+    Path("calls").unlink()
+    return calls
+
+
+def share_of_writes(calls: list[str], share: float) -> str:
+    """The number of the write that comes this far through them."""
+    writes = [number for number, call in enumerate(calls, 1) if call == "pwrite"]
+    return str(writes[int(share * len(writes))])
+
+
+@contextmanager
+def frozen_at(call: str, words: Sequence[Word], **settings: str) -> Iterator[None]:
+    """Holds a run at that call, and afterwards lets it finish."""
+    environment = {**os.environ, **PRELOAD, "FAULT": "freeze", "FAULT_AT": call, **settings}
+    with subprocess.Popen([BITLATHE, *map(str, words)], env=environment) as process:
+        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+        try:
+            yield
+        finally:
+            process.send_signal(signal.SIGCONT)
+    assert process.returncode == 0
+
+
+def flip(path: Path | str, offset: int) -> None:
+    """Changes one bit in place, and puts the modification time back."""
+    times = Path(path).stat()
+    with Path(path).open("r+b") as file:
+        file.seek(offset, os.SEEK_SET if offset >= 0 else os.SEEK_END)
+        byte = file.read(1)[0]
+        file.seek(-1, os.SEEK_CUR)
+        file.write(bytes([byte ^ 1]))
+    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+
+
+def require_attributes() -> None:
+    try:
+        os.setxattr(".", "user.probe", b"")
+    except OSError:
+        pytest.skip("skipped: this file system has no extended attributes")
