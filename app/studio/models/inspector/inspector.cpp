@@ -1,0 +1,313 @@
+#include "app/studio/models/inspector/inspector.hpp"
+
+#include "app/studio/models/runner.hpp"
+#include "app/studio/models/workspace.hpp"
+
+#include <utility>
+
+namespace bitlathe::studio {
+namespace {
+
+using Context = BackgroundJob::Context;
+using Update = BackgroundJob::Update;
+
+/// Four times the usual sample, since there is only one tensor to do.
+constexpr std::uint64_t estimate_weights = 128 * 1024;
+
+} // namespace
+
+Inspector::Inspector(const Workspace& workspace, const Runner& runner)
+    : workspace_(workspace), runner_(runner) {
+    connect(&workspace, &Workspace::selection_changed, this, &Inspector::follow_selection);
+    connect(&workspace, &Workspace::plan_changed, this, &Inspector::follow_selection);
+    connect(&workspace, &Workspace::settings_changed, this, &Inspector::follow_selection);
+    connect(&runner, &Runner::progressed, this, &Inspector::follow_selection);
+
+    on_failure(survey_job_, survey_failure_, &Inspector::survey_changed);
+    on_failure(detail_job_, detail_failure_, &Inspector::detail_changed);
+    on_failure(pick_job_, block_failure_, &Inspector::block_changed);
+    on_failure(block_job_, block_failure_, &Inspector::block_changed);
+    on_failure(estimate_job_, estimate_failure_, &Inspector::estimate_changed);
+    connect(&survey_job_, &BackgroundJob::finished, this, &Inspector::progressed);
+    follow_selection();
+}
+
+Inspector::~Inspector() {
+    if (encoder_ != nullptr) {
+        encoder_->close();
+    }
+}
+
+void Inspector::on_failure(BackgroundJob& job, QString& message, void (Inspector::*changed)()) {
+    connect(&job, &BackgroundJob::failed, this, [this, &message, changed](const QString& cause) {
+        message = cause;
+        Q_EMIT(this->*changed)();
+    });
+    connect(&job, &BackgroundJob::finished, this, [this] {
+        if (!is_busy()) {
+            Q_EMIT settled();
+        }
+    });
+}
+
+void Inspector::follow_selection() {
+    const Plan& plan = workspace_.plan();
+    const std::optional<std::size_t> index = workspace_.selection();
+    std::optional<inspect::Subject> subject;
+    if (index && *index < plan.tensors.size()) {
+        subject = inspect::Subject::of(plan, *index, runner_.file_holding(*index));
+    }
+    const inspect::Allowance allowance{workspace_.settings().threads, workspace_.settings().memory};
+    const bool is_same_tensor = subject && subject_ && subject->source == subject_->source;
+    const bool keeps_estimate =
+        is_same_tensor && subject->importance == subject_->importance && effort_ == plan.recipe.effort;
+    const bool keeps_survey = subject == subject_ && (!subject || allowance == allowance_);
+
+    if (!keeps_estimate) {
+        estimate_job_.abandon();
+        estimate_.reset();
+        estimate_failure_.clear();
+        effort_ = plan.recipe.effort;
+    }
+    if (!keeps_survey) {
+        if (!is_same_tensor || subject->encoded.type != subject_->encoded.type) {
+            brush_.reset();
+        }
+        subject_ = std::move(subject);
+        allowance_ = allowance;
+        restart(is_same_tensor);
+    } else if (subject_ && !keeps_estimate) {
+        Q_EMIT estimate_changed();
+    }
+    start_estimate();
+}
+
+void Inspector::restart(bool is_same_tensor) {
+    const bool was_busy = is_busy();
+    for (BackgroundJob* job : {&survey_job_, &detail_job_, &pick_job_, &block_job_}) {
+        job->abandon();
+    }
+    if (!is_same_tensor) {
+        expert_ = 0;
+        picked_.reset();
+    }
+    if (const Reference reference = workspace_.plan().inputs.reference;
+        encoder_ == nullptr || !inspect::is_same(encoder_->reference(), reference)) {
+        if (encoder_ != nullptr) {
+            encoder_->close();
+        }
+        encoder_ = std::make_shared<inspect::SharedEncoder>(reference);
+    }
+    survey_.reset();
+    requested_.reset();
+    detail_.reset();
+    block_.reset();
+    detail_failure_.clear();
+    block_failure_.clear();
+    survey_failure_ = subject_ ? QString::fromStdString(inspect::obstacle_to(*subject_)) : QString();
+    inspection_.reset();
+    start_survey();
+
+    Q_EMIT subject_changed(is_same_tensor);
+    for (const auto changed :
+         {&Inspector::survey_changed, &Inspector::pick_changed, &Inspector::block_changed,
+          &Inspector::estimate_changed, &Inspector::progressed}) {
+        Q_EMIT(this->*changed)();
+    }
+    if (was_busy && !is_busy()) {
+        Q_EMIT settled();
+    }
+}
+
+void Inspector::start_survey() {
+    if (!is_active_ || !subject_ || !survey_failure_.isEmpty()) {
+        return;
+    }
+    progress_ = 0;
+    const bool needs_samples = survey_ == nullptr || survey_->map.is_sampled();
+    survey_job_.start([this, inspection = inspection_, subject = *subject_, expert = expert_,
+                       allowance = allowance_, encoder = encoder_, brush = brush_,
+                       needs_samples](const Context& context) mutable -> Update {
+        if (inspection == nullptr) {
+            inspection = std::make_shared<const inspect::Inspection>(subject, expert, allowance, encoder);
+        }
+        const auto surveyed = [&](std::uint64_t stride, const inspect::Control& control) -> Update {
+            auto survey =
+                std::make_shared<const inspect::Survey>(inspect::survey(*inspection, stride, brush, control));
+            return [this, inspection, survey = std::move(survey)] {
+                inspection_ = inspection;
+                adopt(survey);
+            };
+        };
+        if (needs_samples) {
+            for (const std::uint64_t stride : inspect::sample_strides(*inspection)) {
+                context.post(surveyed(stride, {context.stop}));
+            }
+        }
+        const auto report = [&](double share) {
+            context.post([this, share] {
+                progress_ = share;
+                Q_EMIT progressed();
+            });
+        };
+        return surveyed(1, {context.stop, report});
+    });
+}
+
+void Inspector::adopt(std::shared_ptr<const inspect::Survey> survey) {
+    const bool is_first = survey_ == nullptr;
+    survey_ = std::move(survey);
+    if (!picked_ && !survey_->map.is_sampled()) {
+        const auto& worst = survey_->worst_weighted.empty() ? survey_->worst : survey_->worst_weighted;
+        pick(worst.empty() ? inspect::Position{} : worst.front().worst);
+    } else if (is_first) {
+        start_block();
+    }
+    Q_EMIT survey_changed();
+}
+
+void Inspector::start_block() {
+    if (inspection_ == nullptr || !picked_) {
+        return;
+    }
+    block_failure_.clear();
+    const bool with_reference =
+        wants_reference_block_ && inspection_->comparison() != inspect::Comparison::none;
+    block_job_.start(
+        [this, inspection = inspection_, weight = *picked_, with_reference](const Context& context) {
+            const auto read = [&](bool both) -> Update {
+                return [this, block = inspect::read_block(*inspection, weight, both)] {
+                    block_ = block;
+                    Q_EMIT block_changed();
+                };
+            };
+            // A library can take seconds to answer, or fail, so our side does not wait for it.
+            if (with_reference && inspection->subject().inputs.reference.kind == Reference::Kind::library) {
+                context.post(read(false));
+            }
+            return context.stop.stop_requested() ? Update{} : read(with_reference);
+        });
+}
+
+void Inspector::start_estimate() {
+    if (!is_active_ || !wants_estimate_ || !subject_ || estimate_ || estimate_job_.is_busy() ||
+        !estimate_failure_.isEmpty()) {
+        return;
+    }
+    EstimateOptions options{.threads = allowance_.threads};
+    if (effort_ == Effort::exact) {
+        options.sample_weights = estimate_weights;
+    }
+    estimate_job_.start([this, plan = workspace_.plan(), index = *workspace_.selection(),
+                         options](const Context& context) -> Update {
+        return [this, estimate = estimate_tensor(plan, index, options, context.stop)] {
+            estimate_ = estimate;
+            Q_EMIT estimate_changed();
+        };
+    });
+}
+
+void Inspector::set_active(bool active) {
+    is_active_ = active;
+    if (!survey_job_.is_busy() && (survey_ == nullptr || survey_->brush != brush_)) {
+        start_survey();
+    }
+    start_estimate();
+}
+
+void Inspector::want_estimate(bool wanted) {
+    wants_estimate_ = wanted;
+    start_estimate();
+}
+
+void Inspector::want_reference_block(bool wanted) {
+    wants_reference_block_ = wanted;
+    if (wanted && !(block_ && block_->reference)) {
+        start_block();
+    }
+}
+
+void Inspector::set_expert(std::uint64_t expert) {
+    if (subject_ && expert != expert_ && expert < subject_->source->shape.matrices()) {
+        expert_ = expert;
+        picked_.reset();
+        restart(true);
+    }
+}
+
+void Inspector::set_brush(const std::optional<inspect::Brush>& brush) {
+    if (survey_ != nullptr && brush != brush_) {
+        brush_ = brush;
+        start_survey();
+        Q_EMIT brush_changed();
+        Q_EMIT progressed();
+    }
+}
+
+void Inspector::request_detail(const inspect::MapRequest& request) {
+    if (inspection_ == nullptr || request == requested_) {
+        return;
+    }
+    requested_ = request;
+    detail_failure_.clear();
+    detail_job_.start([this, inspection = inspection_, request](const Context& context) -> Update {
+        auto detail = std::make_shared<const Detail>(
+            Detail{request, inspect::draw_map(*inspection, request, {context.stop})});
+        return [this, detail = std::move(detail)] {
+            detail_ = detail;
+            Q_EMIT detail_changed();
+        };
+    });
+}
+
+void Inspector::pick(const inspect::Position& weight) {
+    if (!whole().contains(inspect::Region::of(weight))) {
+        return;
+    }
+    pick_job_.abandon();
+    picked_ = weight;
+    const bool has_block = block_ && !block_job_.is_busy() &&
+                           block_->place.contains(inspect::Region::of(weight)) &&
+                           (!block_->reference || block_->reference->own_columns.contains(weight.column));
+    if (!has_block) {
+        start_block();
+    }
+    Q_EMIT pick_changed();
+}
+
+void Inspector::pick_worst(const inspect::Region& region, inspect::Layer layer) {
+    if (inspection_ == nullptr) {
+        return;
+    }
+    pick_job_.start(
+        [this, inspection = inspection_, region, layer, brush = brush_](const Context& context) -> Update {
+            return [this, weight = inspect::worst_weight(*inspection, region, layer, brush, {context.stop})] {
+                pick(weight);
+            };
+        });
+}
+
+inspect::Region Inspector::whole() const {
+    return subject_ ? subject_->matrix() : inspect::Region{};
+}
+
+QString Inspector::absence() const {
+    if (!subject_) {
+        return "Select a tensor to see where its error lies.";
+    }
+    if (!survey_failure_.isEmpty()) {
+        return survey_failure_;
+    }
+    return subject_->needs_encoding() ? "Encoding a preview…" : "Reading…";
+}
+
+std::optional<double> Inspector::progress() const {
+    return survey_job_.is_busy() ? std::optional{progress_} : std::nullopt;
+}
+
+bool Inspector::is_busy() const {
+    return survey_job_.is_busy() || detail_job_.is_busy() || pick_job_.is_busy() || block_job_.is_busy() ||
+           estimate_job_.is_busy();
+}
+
+} // namespace bitlathe::studio

@@ -1,0 +1,130 @@
+#pragma once
+
+#include "app/studio/models/background_job.hpp"
+#include "engine/estimate/estimate.hpp"
+#include "engine/inspect/block.hpp"
+#include "engine/inspect/survey.hpp"
+
+#include <QObject>
+
+namespace bitlathe::studio {
+
+class Runner;
+class Workspace;
+
+/// Follows the selected tensor, and finds out in the background what the inspector's pages show. Whatever it
+/// holds belongs to the present subject: answers about an earlier one are dropped.
+class Inspector : public QObject {
+    Q_OBJECT
+
+public:
+    /// A map with the request that it answers.
+    struct Detail {
+        inspect::MapRequest request;
+        inspect::Map map;
+    };
+
+    Inspector(const Workspace& workspace, const Runner& runner);
+    ~Inspector() override;
+
+    /// Nothing is read until it is active.
+    void set_active(bool active);
+    /// These two are slow, and are only worked out for a page that is on show.
+    void want_estimate(bool wanted);
+    void want_reference_block(bool wanted);
+
+    void set_expert(std::uint64_t expert);
+    void set_brush(const std::optional<inspect::Brush>& brush);
+    /// Asks for a finer map than the survey's. It is ignored until there is a survey.
+    void request_detail(const inspect::MapRequest& request);
+    void pick(const inspect::Position& weight);
+    void pick_worst(const inspect::Region& region, inspect::Layer layer);
+
+    /// Null while no tensor is selected.
+    [[nodiscard]] const inspect::Subject* subject() const { return subject_ ? &*subject_ : nullptr; }
+    [[nodiscard]] std::uint64_t expert() const { return expert_; }
+    /// The rows and columns of one expert.
+    [[nodiscard]] inspect::Region whole() const;
+    [[nodiscard]] const std::optional<inspect::Brush>& brush() const { return brush_; }
+    [[nodiscard]] const std::optional<inspect::Position>& picked() const { return picked_; }
+
+    /// Each of these is null until it has arrived. A large matrix has sampled surveys before its full one.
+    [[nodiscard]] const inspect::Survey* survey() const { return survey_.get(); }
+    [[nodiscard]] const Detail* detail() const { return detail_.get(); }
+    /// Holds the picked weight, or else the one picked before it, until the new block has arrived.
+    [[nodiscard]] const inspect::Block* block() const { return block_ ? &*block_ : nullptr; }
+    [[nodiscard]] const TensorEstimate* estimate() const { return estimate_ ? &*estimate_ : nullptr; }
+
+    /// Why there is no survey, or that it is on its way.
+    [[nodiscard]] QString absence() const;
+    /// Each is empty unless the last attempt failed.
+    [[nodiscard]] const QString& survey_failure() const { return survey_failure_; }
+    [[nodiscard]] const QString& detail_failure() const { return detail_failure_; }
+    [[nodiscard]] const QString& block_failure() const { return block_failure_; }
+    [[nodiscard]] const QString& estimate_failure() const { return estimate_failure_; }
+
+    /// How far the full survey has come, while it is under way.
+    [[nodiscard]] std::optional<double> progress() const;
+    [[nodiscard]] bool is_picking() const { return pick_job_.is_busy(); }
+    [[nodiscard]] bool is_reading_block() const { return block_job_.is_busy(); }
+    [[nodiscard]] bool is_busy() const;
+
+Q_SIGNALS:
+    /// The tensor, the expert or the encoding has changed, and the results are gone. With `is_same_tensor`
+    /// the picked weight stays, and so should the zoom.
+    void subject_changed(bool is_same_tensor);
+    /// Also follows subject_changed, as the next four do.
+    void survey_changed();
+    void pick_changed();
+    void block_changed();
+    void estimate_changed();
+    void progressed();
+    void detail_changed();
+    void brush_changed();
+    /// The last piece of work has ended.
+    void settled();
+
+private:
+    void follow_selection();
+    void restart(bool is_same_tensor);
+    void start_survey();
+    void adopt(std::shared_ptr<const inspect::Survey> survey);
+    void start_block();
+    void start_estimate();
+    void on_failure(BackgroundJob& job, QString& message, void (Inspector::*changed)());
+
+    const Workspace& workspace_;
+    const Runner& runner_;
+    bool is_active_ = false;
+    bool wants_estimate_ = false;
+    bool wants_reference_block_ = false;
+
+    std::optional<inspect::Subject> subject_;
+    inspect::Allowance allowance_;
+    std::uint64_t expert_ = 0;
+    std::optional<inspect::Brush> brush_;
+    std::optional<inspect::Position> picked_;
+    /// The effort that the estimate is for. A subject that is read from a file has none.
+    Effort effort_ = Effort::exact;
+
+    std::shared_ptr<inspect::SharedEncoder> encoder_;
+    std::shared_ptr<const inspect::Inspection> inspection_;
+    std::shared_ptr<const inspect::Survey> survey_;
+    double progress_ = 0;
+    std::optional<inspect::MapRequest> requested_;
+    std::shared_ptr<const Detail> detail_;
+    std::optional<inspect::Block> block_;
+    std::optional<TensorEstimate> estimate_;
+    QString survey_failure_;
+    QString detail_failure_;
+    QString block_failure_;
+    QString estimate_failure_;
+
+    BackgroundJob survey_job_{BackgroundJob::Order::one_at_a_time};
+    BackgroundJob detail_job_{BackgroundJob::Order::one_at_a_time};
+    BackgroundJob pick_job_{BackgroundJob::Order::one_at_a_time};
+    BackgroundJob block_job_;
+    BackgroundJob estimate_job_{BackgroundJob::Order::one_at_a_time};
+};
+
+} // namespace bitlathe::studio

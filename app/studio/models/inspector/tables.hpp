@@ -1,0 +1,55 @@
+#pragma once
+
+#include "engine/inspect/block.hpp"
+#include "engine/inspect/survey.hpp"
+
+#include <QAbstractTableModel>
+#include <QStringList>
+
+#include <vector>
+
+namespace bitlathe::studio {
+
+/// A small table that is replaced as a whole.
+struct Figures {
+    struct Entry {
+        QString text;
+        /// From 0 to 1: the length of a bar behind the text.
+        double bar = 0;
+        /// It is not what the other side has, or it is not finite.
+        bool stands_out = false;
+    };
+
+    QStringList headers;
+    /// Each has an entry for every header.
+    std::vector<std::vector<Entry>> rows;
+    Qt::Alignment alignment = Qt::AlignRight;
+};
+
+class FiguresModel : public QAbstractTableModel {
+public:
+    static constexpr int bar_role = Qt::UserRole;
+    static constexpr int stands_out_role = Qt::UserRole + 1;
+
+    using QAbstractTableModel::QAbstractTableModel;
+
+    /// A view keeps its place if the table keeps its shape.
+    void set_figures(Figures figures);
+
+    [[nodiscard]] int rowCount(const QModelIndex& parent = {}) const override;
+    [[nodiscard]] int columnCount(const QModelIndex& parent = {}) const override;
+    [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override;
+    [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+    Figures figures_;
+};
+
+/// A row for each of Survey::worst or Survey::worst_weighted.
+[[nodiscard]] Figures worst_block_figures(const inspect::Survey& survey, bool is_weighted);
+/// A row for each weight.
+[[nodiscard]] Figures weight_figures(const inspect::Block& block);
+/// What the block stores, a few numbers to a row, and then its bytes.
+[[nodiscard]] Figures field_figures(const inspect::Block& block);
+
+} // namespace bitlathe::studio

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <QWidget>
+
+class QSpinBox;
+class QTabWidget;
+
+namespace bitlathe::studio {
+
+class ErrorMap;
+class Inspector;
+class InspectorPage;
+class PlainLabel;
+class Runner;
+class Workspace;
+
+/// Everything about the selected tensor's error, a page for each view. It starts no work while it is hidden.
+class InspectorPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    InspectorPanel(Workspace& workspace, const Runner& runner, QWidget* parent = nullptr);
+
+    /// Adds a tab of the caller's own, after the others.
+    void add_page(QWidget* page, const QString& title);
+
+    [[nodiscard]] Inspector& inspector() const { return *inspector_; }
+    /// Saves a picture of the page on show.
+    [[nodiscard]] QAction& export_action() const { return *export_; }
+    /// Null on a page that was added.
+    [[nodiscard]] QWidget* picture() const;
+
+    [[nodiscard]] bool is_busy() const;
+    /// The page on show, and the choices on each.
+    [[nodiscard]] QByteArray save_state() const;
+    /// Passes over whatever it does not know.
+    void restore_state(const QByteArray& state);
+
+Q_SIGNALS:
+    void settled();
+
+protected:
+    void showEvent(QShowEvent* event) override;
+    void hideEvent(QHideEvent* event) override;
+
+private:
+    void refresh();
+
+    Inspector* inspector_;
+    ErrorMap* map_;
+    PlainLabel* name_;
+    PlainLabel* summary_;
+    QSpinBox* expert_;
+    QTabWidget* tabs_;
+    QAction* export_;
+};
+
+} // namespace bitlathe::studio
