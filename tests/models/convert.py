@@ -1,4 +1,4 @@
-"""Writes a GPT-2 or llama checkpoint from Hugging Face as an F16 GGUF file that llama.cpp can run."""
+"""Writes a GPT-2, llama or GPT-NeoX checkpoint from Hugging Face as an F16 GGUF file for llama.cpp."""
 
 import json
 from collections.abc import Iterator
@@ -25,8 +25,8 @@ class Family(Protocol):
 
     def write_hyperparameters(self, writer: gguf.GGUFWriter) -> None: ...
 
-    def arrange(self, name: str, weights: Weights) -> Weights | None:
-        """The tensor as llama.cpp expects it, or None to leave it out."""
+    def arrange(self, name: str, weights: Weights) -> Weights:
+        """The tensor as llama.cpp expects it."""
 
 
 class Gpt2:
@@ -44,11 +44,9 @@ class Gpt2:
         writer.add_head_count(self.config["n_head"])
         writer.add_layer_norm_eps(self.config["layer_norm_epsilon"])
 
-    def arrange(self, name: str, weights: Weights) -> Weights | None:
-        if name.endswith(".attn.bias"):  # the causal mask
-            return None
+    def arrange(self, name: str, weights: Weights) -> Weights:
         # Inside its layers GPT-2 stores a matrix with one row per input, and GGUF with one per output.
-        return weights.T if name.startswith("h.") else weights
+        return weights.T if name.removeprefix("transformer.").startswith("h.") else weights
 
 
 class SmolLm:
@@ -70,7 +68,7 @@ class SmolLm:
         writer.add_rope_dimension_count(self.head_size)
         writer.add_rope_freq_base(self.config["rope_theta"])
 
-    def arrange(self, name: str, weights: Weights) -> Weights | None:
+    def arrange(self, name: str, weights: Weights) -> Weights:
         if not name.endswith((".q_proj.weight", ".k_proj.weight")):
             return weights
         # The checkpoint rotates row i of a head with row i + half; llama.cpp rotates neighbours.
@@ -80,12 +78,44 @@ class SmolLm:
         return heads[:, neighbours].reshape(weights.shape)
 
 
-FAMILIES: dict[str, type[Gpt2 | SmolLm]] = {"gpt2": Gpt2, "llama": SmolLm}
+class Pythia:
+    architecture = gguf.MODEL_ARCH.GPTNEOX
+    pre_tokenizer = "olmo"  # llama.cpp's name for GPT-NeoX's
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.layers: int = config["num_hidden_layers"]
+        self.heads: int = config["num_attention_heads"]
+
+    def write_hyperparameters(self, writer: gguf.GGUFWriter) -> None:
+        writer.add_context_length(self.config["max_position_embeddings"])
+        writer.add_embedding_length(self.config["hidden_size"])
+        writer.add_feed_forward_length(self.config["intermediate_size"])
+        writer.add_head_count(self.heads)
+        writer.add_layer_norm_eps(self.config["layer_norm_eps"])
+        writer.add_parallel_residual(self.config["use_parallel_residual"])
+        head_size = self.config["hidden_size"] // self.heads
+        writer.add_rope_dimension_count(int(self.config["rotary_pct"] * head_size))
+
+    def arrange(self, name: str, weights: Weights) -> Weights:
+        if ".query_key_value." not in name:
+            return weights
+        # The checkpoint keeps each head's Q, K and V together; llama.cpp wants every Q, then every K.
+        by_head = weights.reshape(self.heads, 3, -1)
+        return by_head.swapaxes(0, 1).reshape(weights.shape)
+
+
+FAMILIES: dict[str, type[Gpt2 | SmolLm | Pythia]] = {"gpt2": Gpt2, "llama": SmolLm, "gpt_neox": Pythia}
+
+# Causal masks and rotation tables, which llama.cpp computes for itself.
+NOT_WEIGHTS = (".attn.bias", ".attention.bias", ".masked_bias", ".inv_freq")
 
 
 def read_tensors(path: Path) -> Iterator[tuple[str, Weights]]:
     # NumPy has no BF16, so the library's own NumPy loader cannot be used.
     for name, tensor in sorted(safetensors.deserialize(path.read_bytes())):
+        if name.endswith(NOT_WEIGHTS):
+            continue
         stored = np.frombuffer(tensor["data"], np.uint8)
         weights = gguf.dequantize(stored, gguf.GGMLQuantizationType[tensor["dtype"]])
         yield name, weights.reshape(tensor["shape"])
@@ -94,16 +124,21 @@ def read_tensors(path: Path) -> Iterator[tuple[str, Weights]]:
 def write_tokenizer(writer: gguf.GGUFWriter, path: Path, config: Config, family: Family) -> None:
     tokenizer = json.loads(path.read_text(encoding="utf-8"))
     vocabulary: dict[str, int] = tokenizer["model"]["vocab"]
+    added = {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
+    vocabulary |= added
     special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
     tokens = sorted(vocabulary, key=vocabulary.__getitem__)
+    kinds = dict.fromkeys(added, gguf.TokenType.USER_DEFINED) | dict.fromkeys(special, gguf.TokenType.CONTROL)
+    # The embeddings may have spare rows.
+    spare = [f"[PAD{index}]" for index in range(len(tokens), config["vocab_size"])]
+    kinds |= dict.fromkeys(spare, gguf.TokenType.UNUSED)
+    tokens += spare
     merges = tokenizer["model"]["merges"]
 
     writer.add_tokenizer_model("gpt2")  # llama.cpp's name for any byte-level BPE
     writer.add_tokenizer_pre(family.pre_tokenizer)
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
-    )
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
     writer.add_token_merges([merge if isinstance(merge, str) else " ".join(merge) for merge in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
@@ -124,8 +159,6 @@ def convert(checkpoint: Path, title: str, output: Path) -> None:
     names = gguf.get_tensor_name_map(family.architecture, family.layers)
     for stored_name, stored in read_tensors(checkpoint / "model.safetensors"):
         weights = family.arrange(stored_name, stored)
-        if weights is None:
-            continue
         name = names.get_name(stored_name, try_suffixes=(".weight", ".bias"))
         if name is None:
             raise ValueError(f"{stored_name} has no GGUF name")

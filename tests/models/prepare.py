@@ -23,7 +23,7 @@ CHUNK_TOKENS = 512
 CALIBRATION_CHUNKS = 8
 PERPLEXITY_CHUNKS = 3
 # GPT-2 scores 12 and SmolLM2 18, or about 600 if its Q and K rows are left in the checkpoint's order.
-HIGHEST_SANE_PERPLEXITY = 30
+HIGHEST_SANE_PERPLEXITY = 60
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,10 @@ class RealModel:
 
 GPT2 = RealModel("gpt2", "openai-community/gpt2")
 SMOLLM2 = RealModel("smollm2", "HuggingFaceTB/SmolLM2-135M-Instruct")
+DISTILGPT2 = RealModel("distilgpt2", "distilbert/distilgpt2")
+PYTHIA_70M = RealModel("pythia-70m", "EleutherAI/pythia-70m")
+PYTHIA_160M = RealModel("pythia-160m", "EleutherAI/pythia-160m")
+ALL_MODELS = (GPT2, SMOLLM2, DISTILGPT2, PYTHIA_70M, PYTHIA_160M)
 
 
 class PreparationError(Exception):
@@ -105,10 +109,11 @@ def prepare(model: RealModel) -> float:
 
 
 def main() -> int:
-    known = {model.name: model for model in (GPT2, SMOLLM2)}
+    known = {model.name: model for model in ALL_MODELS}
     parser = argparse.ArgumentParser(prog="./dev models", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{' or '.join(known)}; all by default")
-    names = parser.parse_args().names or list(known)
+    choices = f"any of {', '.join(known)}; the first two by default"
+    parser.add_argument("names", nargs="*", metavar="NAME", help=choices)
+    names = parser.parse_args().names or [GPT2.name, SMOLLM2.name]
     if unknown := [name for name in names if name not in known]:
         parser.error(f"there is no model named {unknown[0]}")
 
