@@ -3,13 +3,11 @@
 #include "app/cli/output.hpp"
 #include "engine/error.hpp"
 #include "engine/limits.hpp"
-#include "engine/os/paths.hpp"
 #include "engine/os/process.hpp"
+#include "engine/plan/stages.hpp"
 #include "engine/text.hpp"
 
 #include <fmt/core.h>
-
-#include <set>
 
 namespace bitlathe::cli {
 namespace {
@@ -48,26 +46,13 @@ void add_evaluate_flags(Parser& parser, EvaluateOptions& options) {
                   "Where to keep results for reuse (default ~/.cache/bitlathe)");
 }
 
-void check_outputs(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
-    std::set<std::string> taken;
-    for (const std::string& path : outputs) {
-        if (path.empty()) {
-            continue;
-        }
-        const os::OutputTarget target = os::probe_output(path);
-        std::string obstacle = target.obstacle;
-        if ((!target.is_stream || target.is_standard_output) && !taken.insert(target.path).second &&
-            obstacle.empty()) {
-            obstacle = "another output goes to the same file";
-        }
-        for (const std::string& input : inputs) {
-            if (target.existing && target.existing == os::identify(input)) {
-                obstacle = "it is the same file as the input " + printable(input);
-            }
-        }
-        if (!obstacle.empty()) {
-            throw Error{fmt::format("{}: cannot write: {}", printable(path), obstacle)};
-        }
+void check_outputs(const std::vector<std::string>& inputs, std::vector<std::string> outputs) {
+    std::erase(outputs, "");
+    const Plan writing_no_model{.destination = {.also_read = inputs, .also_written = std::move(outputs)}};
+    Findings findings;
+    check_destination(writing_no_model, findings);
+    if (const auto found = std::move(findings).finish(writing_no_model); !found.empty()) {
+        throw Error{found.front().message};
     }
 }
 

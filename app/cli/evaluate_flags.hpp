@@ -11,7 +11,7 @@ void add_evaluate_flags(Parser& parser, EvaluateOptions& options);
 
 /// Throws Error if an output cannot be written, or would replace an input or another output. Empty paths are
 /// passed over.
-void check_outputs(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
+void check_outputs(const std::vector<std::string>& inputs, std::vector<std::string> outputs);
 
 [[nodiscard]] std::vector<std::string> shard_paths(const Model& model);
 

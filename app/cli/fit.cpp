@@ -3,6 +3,7 @@
 #include "app/cli/fit_arguments.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/progress_bar.hpp"
+#include "app/cli/quantize_output.hpp"
 #include "app/cli/report_options.hpp"
 #include "engine/fit/calibration.hpp"
 #include "engine/os/output_file.hpp"
@@ -19,9 +20,7 @@ namespace {
 
 /// Prints the findings. False if one is an error.
 bool passes(const std::vector<Finding>& findings) {
-    for (const Finding& finding : findings) {
-        print_message(finding.severity == Severity::error ? "error" : "warning", finding.message);
-    }
+    print_findings(findings);
     return std::ranges::count(findings, Severity::error, &Finding::severity) == 0;
 }
 

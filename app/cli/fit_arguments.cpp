@@ -39,6 +39,14 @@ Mix named_mix(Word text) {
     return mix->mix;
 }
 
+void add_pin(Word pin, Recipe& recipe) {
+    const std::size_t equals = pin.rfind('=');
+    if (equals == std::string::npos) {
+        throw Error{excerpt(pin) + " is not NAME=TYPE"};
+    }
+    recipe.pins[pin.substr(0, equals)] = parse_type(pin.substr(equals + 1));
+}
+
 void exclude(std::string_view list, std::set<Type>& excluded) {
     for (std::size_t end = 0; end != std::string_view::npos; list.remove_prefix(end + 1)) {
         end = list.find(',');
@@ -74,6 +82,7 @@ void add_choice_flags(Parser& parser, FitArguments& parsed) {
         "--tensor-type", "PATTERN=TYPE",
         [&](Word rule) { recipe.rules.push_back(parse_rule(rule, "--tensor-type")); },
         "Pin the tensors whose names match; the first match wins");
+    parser.option("--pin", "NAME=TYPE", [&](Word pin) { add_pin(pin, recipe); }, "Pin one tensor");
     const auto read_pins = [&](Word path) {
         std::ranges::move(read_rule_file(path), std::back_inserter(recipe.rules));
         parsed.rule_files.push_back(path);

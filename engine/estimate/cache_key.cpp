@@ -1,6 +1,7 @@
 #include "engine/estimate/cache_key.hpp"
 
 #include "engine/gguf/bytes.hpp"
+#include "engine/plan/plan.hpp"
 
 #include <fmt/core.h>
 #include <openssl/sha.h>
@@ -23,6 +24,21 @@ void CacheKey::add(const os::FileRef& file) {
     add(file.id.inode);
     add(file.size);
     add(static_cast<std::uint64_t>(file.modified_ns));
+}
+
+void CacheKey::add_encoding(const Plan& plan) {
+    add(encoder_version);
+    add(static_cast<std::uint64_t>(plan.recipe.effort));
+    for (const os::FileRef& shard : plan.inputs.model->shards()) {
+        add(shard);
+    }
+    if (plan.inputs.imatrix) {
+        add(plan.inputs.imatrix->file());
+    }
+    for (const PlannedTensor& tensor : plan.tensors) {
+        add(tensor.source->name);
+        add(tensor.importance != nullptr ? 1 : 0);
+    }
 }
 
 std::string CacheKey::digest() const {

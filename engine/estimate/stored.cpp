@@ -14,28 +14,17 @@ namespace {
 
 /// Raised whenever the sampling or the file's layout changes. Being part of the key, it hides other versions'
 /// files.
-constexpr std::uint64_t estimate_version = 2;
+constexpr std::uint64_t estimate_version = 3;
 constexpr std::uint64_t largest_file = 1 << 30;
 constexpr double absent = std::numeric_limits<double>::quiet_NaN();
 
 std::string path_for(const Plan& plan, const EstimateOptions& options) {
     CacheKey key;
     key.add(estimate_version);
-    key.add(encoder_version);
-    key.add(static_cast<std::uint64_t>(plan.recipe.effort));
+    key.add_encoding(plan);
     key.add(options.sample_weights);
     for (const TypeInfo& type : all_types) {
         key.add(type.name);
-    }
-    for (const os::FileRef& shard : plan.inputs.model->shards()) {
-        key.add(shard);
-    }
-    if (plan.inputs.imatrix) {
-        key.add(plan.inputs.imatrix->file());
-    }
-    for (const PlannedTensor& tensor : plan.tensors) {
-        key.add(tensor.source->name);
-        key.add(tensor.importance != nullptr ? 1 : 0);
     }
     return options.cache_directory + '/' + key.digest() + ".estimates";
 }

@@ -4,6 +4,11 @@
 #include "engine/fit/choosable.hpp"
 #include "engine/fit/prior.hpp"
 #include "engine/os/cache.hpp"
+#include "engine/os/input_file.hpp"
+#include "engine/os/output_file.hpp"
+#include "engine/text.hpp"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -75,6 +80,35 @@ std::optional<Type> choose_probe(const Members& members) {
     return std::isfinite(distance(probe)) ? std::optional{probe} : std::nullopt;
 }
 
+/// Each result is kept beside the logits, so that a calibration that was interrupted carries on where it was.
+Measured divergence_of(const Inputs& inputs, const Recipe& recipe, const Evaluator& evaluator,
+                       Backend& backend, const RunOptions& options, const std::stop_token& stop) {
+    const os::ScratchDirectory scratch{evaluator.options().cache_directory};
+    const Plan planned = plan(inputs, recipe, {scratch.path_of("trial.gguf")});
+    require_runnable(planned);
+
+    CacheKey key;
+    key.add(evaluator.logits().path);
+    key.add_encoding(planned);
+    for (const PlannedTensor& tensor : planned.tensors) {
+        key.add(info(tensor.type).name);
+    }
+    const std::string kept = evaluator.options().cache_directory + '/' + key.digest() + ".trial";
+    if (constexpr std::size_t limit = 1024; os::identify(kept)) {
+        const std::string text = os::read_whole_file(kept, limit);
+        const auto value = parse_real(text.substr(0, text.find(' ')));
+        const auto uncertainty = parse_real(text.substr(text.find(' ') + 1));
+        if (value && uncertainty && std::isfinite(*value + *uncertainty)) {
+            return {*value, *uncertainty};
+        }
+    }
+
+    run(planned, backend, {.threads = options.threads, .memory = options.memory}, {}, stop);
+    const Measured kld = evaluator.evaluate(*Model::open(planned.destination.path), {}, stop).kld;
+    os::write_whole_file(kept, fmt::format("{} {}", kld.value, kld.uncertainty));
+    return kld;
+}
+
 } // namespace
 
 Calibration calibrate(const Inputs& inputs, const Recipe& recipe, const ModelEstimate& estimate,
@@ -97,19 +131,12 @@ Calibration calibrate(const Inputs& inputs, const Recipe& recipe, const ModelEst
         }
     }
 
-    const os::ScratchDirectory scratch{evaluator.options().cache_directory};
-    const Destination destination{scratch.path_of("trial.gguf")};
     std::size_t done = 0;
     const auto measure = [&](const Recipe& trial) {
         if (observer) {
             observer(done++, groups.size() + 1);
         }
-        const Plan planned = plan(sources, trial, destination);
-        require_runnable(planned);
-        run(planned, backend, {.threads = options.threads, .memory = options.memory}, {}, stop);
-        const Measured kld = evaluator.evaluate(*Model::open(destination.path), {}, stop).kld;
-        scratch.discard("trial.gguf");
-        return kld;
+        return divergence_of(sources, trial, evaluator, backend, options, stop);
     };
 
     evaluator.prepare({}, stop);

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <cmath>
 #include <tuple>
+#include <utility>
 
 namespace bitlathe {
 namespace {
@@ -136,6 +137,11 @@ double median_fragility(std::vector<Candidate> candidates) {
     return middle == candidates.end() ? 0 : middle->fragility;
 }
 
+Recipe not_split_by_size(Recipe recipe) {
+    recipe.split_max_size = 0;
+    return recipe;
+}
+
 /// To two digits, without an exponent.
 std::string rough(double number) {
     constexpr int most_decimals = 4;
@@ -151,7 +157,8 @@ std::string rough(double number) {
 struct Fitter::State {
     State(const Inputs& inputs, const Recipe& recipe, const ModelEstimate& model_estimate,
           const FitOptions& options)
-        : base{plan(inputs, with_pins_only(recipe))},
+        : base{plan(inputs, not_split_by_size(with_pins_only(recipe)))},
+          split_max_size{recipe.split_max_size},
           estimate{model_estimate},
           candidates{list_candidates(base, estimate, options)},
           allocator{menus_of(candidates)},
@@ -190,7 +197,25 @@ struct Fitter::State {
                            rough(100 * (option.damage - next.damage) / all_damage));
     }
 
+    [[noreturn]] void refuse(std::uint64_t budget) const {
+        const std::uint64_t smallest = curve.front().bytes;
+        const double bits = 8 * static_cast<double>(smallest - header_bytes) /
+                            static_cast<double>(std::max<std::uint64_t>(1, base.weights()));
+        const bool has_frozen_tensors =
+            !base.recipe.allow_requantize && std::ranges::any_of(candidates, [&](const Candidate& candidate) {
+                return info(base.tensors[candidate.index].source->type).is_quantized();
+            });
+        throw Error{fmt::format(
+            "{}: {} is out of reach; the nearest size that is possible is {}, or {:.2f} bits per weight{}",
+            printable(base.inputs.model->path()), exact_size(budget), exact_size(smallest),
+            std::ceil(100 * bits) / 100,
+            has_frozen_tensors ? "; quantized tensors change only with --allow-requantize" : "")};
+    }
+
+    [[nodiscard]] Fit solve_unsplit(std::uint64_t budget) const;
+
     Plan base;
+    std::uint64_t split_max_size;
     ModelEstimate estimate;
     std::vector<Candidate> candidates;
     Allocator allocator;
@@ -210,33 +235,42 @@ const std::vector<CurvePoint>& Fitter::curve() const {
     return state_->curve;
 }
 
-Fit Fitter::solve(std::uint64_t budget) const {
-    const State& state = *state_;
-    if (const std::uint64_t smallest = state.curve.front().bytes; budget < smallest) {
-        const double bits = 8 * static_cast<double>(smallest - state.header_bytes) /
-                            static_cast<double>(std::max<std::uint64_t>(1, state.base.weights()));
-        throw Error{fmt::format(
-            "{}: {} is out of reach; the nearest size that is possible is {}, or {:.2f} bits per weight",
-            printable(state.base.inputs.model->path()), exact_size(budget), exact_size(smallest),
-            std::ceil(100 * bits) / 100)};
+Fit Fitter::State::solve_unsplit(std::uint64_t budget) const {
+    if (budget < curve.front().bytes) {
+        refuse(budget);
     }
     // Of the data and not of the file, so that a budget in bits per weight is met as closely.
-    const std::uint64_t least = budget - (budget - state.header_bytes) / tolerance;
+    const std::uint64_t least = budget - (budget - header_bytes) / tolerance;
     const Allocator::Choices choices =
-        state.allocator.solve(least - std::min(least, state.fixed_bytes), budget - state.fixed_bytes);
-    const Allocator::Option total = state.allocator.total(choices);
+        allocator.solve(least - std::min(least, fixed_bytes), budget - fixed_bytes);
+    const Allocator::Option total = allocator.total(choices);
 
-    Fit fit{.recipe = state.base.recipe, .bytes = state.fixed_bytes + total.bytes, .damage = total.damage};
+    Fit fit{.recipe = base.recipe, .bytes = fixed_bytes + total.bytes, .damage = total.damage};
     for (std::size_t at = 0; at < choices.size(); ++at) {
-        const Candidate& candidate = state.candidates[at];
+        const Candidate& candidate = candidates[at];
         const FittedTensor& tensor = fit.tensors.emplace_back(
             FittedTensor{candidate.index, candidate.types[choices[at]], candidate.menu[choices[at]].damage,
-                         state.explain(candidate, choices[at], total.damage)});
-        const std::string& name = state.base.tensors[candidate.index].name;
+                         explain(candidate, choices[at], total.damage)});
+        const std::string& name = base.tensors[candidate.index].name;
         fit.recipe.pins[name] = tensor.type;
         if (!candidate.is_pinned) {
             fit.recipe.pin_reasons[name] = tensor.why;
         }
+    }
+    return fit;
+}
+
+Fit Fitter::solve(std::uint64_t budget) const {
+    const State& state = *state_;
+    Fit fit = state.solve_unsplit(budget);
+    // Each shard has a header, and how many there are depends on the types.
+    while (state.split_max_size != 0) {
+        fit.recipe.split_max_size = state.split_max_size;
+        const std::uint64_t unsplit = std::exchange(fit.bytes, plan(state.base.inputs, fit.recipe).bytes());
+        if (fit.bytes <= budget) {
+            break;
+        }
+        fit = state.solve_unsplit(unsplit - std::min(unsplit, fit.bytes - budget));
     }
     if (budget - fit.bytes > budget / tolerance) {
         fit.shortfall = fmt::format("{}; the nearest size that is worth having is {}",

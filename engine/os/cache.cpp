@@ -39,9 +39,4 @@ void ScratchDirectory::keep(const std::string& name, const std::string& destinat
     }
 }
 
-void ScratchDirectory::discard(const std::string& name) const {
-    std::error_code ignored;
-    std::filesystem::remove(path_of(name), ignored);
-}
-
 } // namespace bitlathe::os

@@ -20,8 +20,6 @@ public:
     [[nodiscard]] std::string path_of(const std::string& name) const { return path_ + '/' + name; }
     /// Moves one of its files out, replacing `destination` in one step. Throws Error.
     void keep(const std::string& name, const std::string& destination) const;
-    /// Frees the space of one of its files, if it is there.
-    void discard(const std::string& name) const;
 
 private:
     std::string path_;
