@@ -1,0 +1,152 @@
+"""`bitlathe evaluate`, with a stand-in for llama-perplexity and, on GPT-2, with the real one."""
+
+import json
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.cli.test_real_models import link_model
+from tests.support import fake_perplexity
+from tests.support.gguf_file import array, text
+from tests.support.models import Layout, make_model
+from tests.support.programs import BITLATHE, llama_program, quantize, run
+
+LAYOUT = Layout(layers=1)
+
+
+@pytest.fixture
+def fake():
+    fake_perplexity.install(LAYOUT)
+    quantize("model.gguf", "q4.gguf", "Q4_0")
+
+
+FLAGS = ["--text", "text.txt", "--cache-dir", "cache", "--llama-perplexity", "bin"]
+
+
+def evaluate(*words, status=0, **environment):
+    return run(BITLATHE, "evaluate", *FLAGS, "model.gguf", *words, status=status, environment=environment)
+
+
+def saving_passes():
+    return sum("--kl-divergence" not in call for call in fake_perplexity.calls())
+
+
+def test_reports_each_candidate(fake):
+    odd_name = "$(touch x); a b.gguf"
+    quantize("model.gguf", odd_name, "Q8_0")
+    result = evaluate("q4.gguf", odd_name, "--report", "report.json", "--llama-arg=-ngl", "--llama-arg=99")
+
+    report = json.loads(Path("report.json").read_text())
+    assert report["format"] == 1
+    for candidate, name in zip(report["candidates"], ["q4.gguf", odd_name], strict=True):
+        assert candidate["path"] == name
+        assert candidate["bytes"] == Path(name).stat().st_size
+        assert candidate["kld"] == pytest.approx(fake_perplexity.divergence(name), abs=1e-6)
+        assert candidate["kld_uncertainty"] == pytest.approx(candidate["kld"] / 50, abs=1e-6)
+        assert (candidate["top_token_agreement"], candidate["perplexity"]) == (0.9, 12.5)
+        assert candidate["scored_tokens"] == 510
+        assert f"{candidate['kld']:.6f} +/- " in result.stdout
+    assert all(call[-2:] == ["-ngl", "99"] for call in fake_perplexity.calls())
+    assert not Path("x").exists()
+
+
+def test_keeps_the_logits_until_their_inputs_change(fake):
+    # Two chunks of 512 tokens, 255 of them scored with 16 bytes each, after a header of 20.
+    assert "will take about 12.0 KiB of disk" in evaluate("q4.gguf").stderr
+    assert "reusing the source's logits, which take 12.0 KiB" in evaluate("q4.gguf").stderr
+    assert saving_passes() == 1
+
+    (logits,) = Path("cache").iterdir()
+    logits.write_bytes(logits.read_bytes()[:-1])
+    changes = [lambda: None, lambda: Path("text.txt").write_text("other"), Path("model.gguf").touch]
+    for count, change in enumerate(changes, start=2):
+        change()
+        evaluate("q4.gguf")
+        assert saving_passes() == count
+
+
+def test_logits_that_are_cut_short_are_not_kept(fake):
+    assert "did not save all the logits" in evaluate("q4.gguf", status=1, FAKE_FULL_DISK="1").stderr
+    assert not list(Path("cache").iterdir())
+
+
+def test_an_interrupt_leaves_nothing(fake, monkeypatch):
+    monkeypatch.setenv("FAKE_HANG", "1")
+    with subprocess.Popen([BITLATHE, "evaluate", *FLAGS, "model.gguf", "q4.gguf"]) as process:
+        while not Path("hanging").exists() and process.poll() is None:
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130
+    assert not list(Path("cache").iterdir())
+
+
+def test_a_failed_candidate_does_not_lose_the_others(fake):
+    for name in ["unloadable.gguf", "unstable.gguf"]:
+        shutil.copy("q4.gguf", name)
+    result = evaluate("unloadable.gguf", "unstable.gguf", "q4.gguf", status=1)
+    assert re.search("unloadable.gguf: .*unable to load model", result.stderr)
+    assert re.search("unstable.gguf: .*not finite", result.stderr)
+    assert [line.split()[0] for line in result.stdout.split("\n\n")[0].splitlines()[1:]] == ["q4.gguf"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["absent.gguf"], "absent.gguf"),
+        (["mute.gguf"], "mute.gguf: .* no vocabulary"),
+        (["foreign.gguf"], "its vocabulary has 1 token, not 3"),
+        (["--report", "q4.gguf"], "same file as the input"),
+        (["--report", "text.txt"], "same file as the input"),
+        (["--report", "absent/report.json"], "cannot write"),
+        (["--text", "empty.txt"], "the text is empty"),
+        (["--text", "absent.txt"], "absent.txt"),
+        (["--chunks", "-1"], "--chunks"),
+    ],
+)
+def test_refuses_before_the_first_pass(fake, words, message):
+    model = make_model(LAYOUT)
+    model.write("mute.gguf")
+    model.metadata["tokenizer.ggml.tokens"] = array([text("a")])
+    model.write("foreign.gguf")
+    Path("empty.txt").touch()
+    assert re.search(message, evaluate("q4.gguf", *words, status=1).stderr)
+    assert not fake_perplexity.calls()
+
+
+def test_looks_on_the_path_and_says_how_to_get_the_program(fake):
+    words = [BITLATHE, "evaluate", "model.gguf", "q4.gguf", "--text", "text.txt"]
+    missing = run(*words, status=1, environment={"PATH": "/absent"}).stderr
+    assert "comes with llama.cpp" in missing
+    assert "--llama-perplexity" in missing
+
+    run(*words, environment={"PATH": str(Path("bin").absolute()), "XDG_CACHE_HOME": str(Path.cwd())})
+    assert [path.suffix for path in Path("bitlathe").iterdir()] == [".logits"]
+
+
+def test_gpt2_gives_what_llama_perplexity_prints():
+    link_model("gpt2")
+    program = llama_program("llama-perplexity")
+    quantize("model.gguf", "q8.gguf", "Q8_0")
+    flags = ["--llama-perplexity", program, "--context", "32", "--chunks", "2", "--threads", "1"]
+
+    Path("text.txt").write_text("Too short.")
+    assert "you need at least 64 tokens" in evaluate("q8.gguf", *flags, status=1).stderr
+
+    Path("text.txt").write_text("A file is as good as the predictions that it makes. " * 20)
+    result = evaluate("q8.gguf", *flags, "--report", "report.json")
+    (ours,) = json.loads(Path("report.json").read_text())["candidates"]
+    (logits,) = Path("cache").iterdir()
+    assert f"about {logits.stat().st_size / 2**20:.2f} MiB" in result.stderr
+
+    direct = ["-m", "q8.gguf", "-c", 32, "-b", 32, "-t", 1, "--kl-divergence-base", logits, "--kl-divergence"]
+    last_row = re.findall(r"^ +2 +(.*)", run(program, *direct).stdout, re.MULTILINE)[-1]
+    perplexity, _, kld, _, same_top = map(float, re.findall(r"(\S+) ±", last_row))
+    assert kld > 0
+    assert (ours["perplexity"], ours["kld"]) == pytest.approx((perplexity, kld), abs=1e-4)
+    assert ours["top_token_agreement"] == pytest.approx(same_top / 100)
+    Path("q8.gguf").unlink()
