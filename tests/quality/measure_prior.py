@@ -1,0 +1,98 @@
+"""Measures the default sensitivities of `bitlathe fit`, and writes them to resources/prior.def."""
+
+import argparse
+import json
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+
+import gguf
+
+from tests.models.prepare import GPT2, ROOT, SMOLLM2, RealModel
+from tests.quality.harness import Bench, real_model
+
+PRIOR_MODELS = (GPT2, SMOLLM2)
+CHUNKS = 2
+DEPTHS = ["first", "early", "middle", "late", "last"]
+
+HEADER = """\
+// The default sensitivities of `bitlathe fit`: KL divergence for each unit of a tensor's error.
+// Written by tests/quality/measure_prior.py, from {models}.
+//
+// LAYER(kind, {depths}): multiplied by the number of layers
+// END(kind, sensitivity)
+
+// clang-format off
+"""
+FOOTER = """\
+// clang-format on
+
+#undef LAYER
+#undef END
+"""
+
+
+def write_untied(source: Path, target: Path) -> None:
+    """Copies the embeddings into an output matrix, so that their two jobs can be measured apart."""
+    reader = gguf.GGUFReader(source)
+    writer = gguf.GGUFWriter(target, reader.fields["general.architecture"].contents())
+    for key, field in reader.fields.items():
+        if not key.startswith("GGUF.") and key != "general.architecture":
+            writer.add_key_value(key, field.contents(), field.types[0], field.types[-1])
+    tensors = {tensor.name: tensor.data for tensor in reader.tensors}
+    tensors.setdefault("output.weight", tensors["token_embd.weight"])
+    for name, data in tensors.items():
+        writer.add_tensor(name, data)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def measure(bench: Bench, model: RealModel) -> dict[tuple[str, str], float]:
+    """By kind and depth."""
+    untied = bench.folder / f"{model.name}-untied.gguf"
+    write_untied(model.weights, untied)
+    try:
+        calibration = json.loads(bench.calibrate(untied, model.imatrix, CHUNKS).read_text())
+    finally:
+        untied.unlink()
+    return {
+        (group["kind"], group["depth"]): group["sensitivity"]
+        * (calibration["layers"] if group["depth"] in DEPTHS else 1)
+        for group in calibration["groups"]
+    }
+
+
+def table(measurements: list[dict[tuple[str, str], float]]) -> str:
+    found = defaultdict(list)
+    for measurement in measurements:
+        for group, sensitivity in measurement.items():
+            found[group].append(sensitivity)
+
+    # Damage is in proportion to sensitivity, so the arithmetic mean is what minimises its expected value.
+    def mean(kind: str, depth: str) -> str:
+        return f"{fmean(found[kind, depth]):.3g}"
+
+    lines = []
+    for kind in sorted({kind for kind, depth in found if depth in DEPTHS}):
+        lines.append(f"LAYER({kind + ',':12} {', '.join(f'{mean(kind, depth):>6}' for depth in DEPTHS)})")
+    lines += [f"END({kind}, {mean(kind, depth)})" for kind, depth in sorted(found) if depth not in DEPTHS]
+    return "\n".join(lines) + "\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    Bench.add_flags(parser)
+    parser.add_argument("--models", nargs="+", type=real_model, help="default: gpt2 smollm2")
+    parser.add_argument("--output", type=Path, default=ROOT / "resources/prior.def")
+    flags = parser.parse_args()
+    models = flags.models or [real_model(model.name) for model in PRIOR_MODELS]
+
+    bench = Bench.open(flags)
+    header = HEADER.format(models=" and ".join(model.name for model in models), depths=", ".join(DEPTHS))
+    flags.output.write_text(header + table([measure(bench, model) for model in models]) + FOOTER)
+
+
+if __name__ == "__main__":
+    main()
