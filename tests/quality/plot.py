@@ -143,7 +143,8 @@ def ratio_table(points: list[Point], models: list[str]) -> Iterator[str]:
             if point := found.get((model, mix, method)):
                 ratios[method].append(point.kld / stock.kld)
             cells.append(f"{ratios[method][-1]:.2f}" if point else "")
-        yield f"| {model} | {mix} | {stock.bytes / MIB:.1f} | {stock.kld:.3f} ± {stock.kld_uncertainty:.3f} | {' | '.join(cells)} |"
+        figures = f"{stock.bytes / MIB:.1f} | {stock.kld:.3f} ± {stock.kld_uncertainty:.3f}"
+        yield f"| {model} | {mix} | {figures} | {' | '.join(cells)} |"
     means = (f"**{geometric_mean(each):.2f}**" if len(each) == len(rows) else "" for each in ratios.values())
     yield f"| Geometric mean | | | | {' | '.join(means)} |"
 
