@@ -25,7 +25,8 @@ ROW = "{:<12}{:<9}{:>16}{:>11}{:>9}{:>16}  {:<12}{}"
 class Race:
     reference_seconds: list[float]
     our_seconds: list[float]
-    identical: bool
+    # None where the files are meant to differ.
+    identical: bool | None
 
 
 def uses_avx512(device: str) -> bool:
@@ -33,7 +34,9 @@ def uses_avx512(device: str) -> bool:
     return has_avx512 and device not in ("cpu:avx2", "cpu:scalar")
 
 
-def target_ratio(device: str) -> int:
+def target_ratio(device: str, effort: str) -> int:
+    if effort == "best":
+        return 1
     return 8 if uses_avx512(device) else 4
 
 
@@ -52,8 +55,8 @@ def race(sample: Sample, mix: str, output: Path, options: argparse.Namespace) ->
     reference_seconds, our_seconds = [], []
     for _ in range(options.repeats):
         reference_seconds.append(run([str(LLAMA / "llama-quantize")]))
-        our_seconds.append(run(harness.bitlathe_command(options)))
-    return Race(reference_seconds, our_seconds, identical=len(digests) == 1)
+        our_seconds.append(run([*harness.bitlathe_command(options), "--effort", options.effort]))
+    return Race(reference_seconds, our_seconds, len(digests) == 1 if options.effort == "exact" else None)
 
 
 def print_row(model: str, mix: str, result: Race, target: int) -> None:
@@ -66,9 +69,8 @@ def print_row(model: str, mix: str, result: Race, target: int) -> None:
         f"{min(turns):.1f} to {max(turns):.1f}",
     ]
     outcome = f"{target}x {harness.verdict(theirs / ours >= target)}"
-    print(
-        ROW.format(model, mix, *times, outcome, "identical" if result.identical else "DIFFERENT"), flush=True
-    )
+    files = {True: "identical", False: "DIFFERENT", None: "not compared"}[result.identical]
+    print(ROW.format(model, mix, *times, outcome, files), flush=True)
 
 
 def find_sample(name: str, folder: Path) -> Sample | None:
@@ -90,6 +92,7 @@ def main() -> int:
         choices=[*REAL_MODELS, *GENERATED],
         help=f"default: {GPT2.name} llama-125m",
     )
+    parser.add_argument("--effort", choices=["exact", "best"], default="exact", help="default: exact")
     options = parser.parse_args()
 
     all_identical = True
@@ -107,8 +110,8 @@ def main() -> int:
             harness.warm(sample)
             for mix in options.mixes:
                 result = race(sample, mix, folder / "output.gguf", options)
-                print_row(name, mix, result, target_ratio(options.device))
-                all_identical &= result.identical
+                print_row(name, mix, result, target_ratio(options.device, options.effort))
+                all_identical &= result.identical is not False
     return 0 if all_identical else 1
 
 
