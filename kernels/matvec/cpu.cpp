@@ -6,77 +6,106 @@
 #include "kernels/matvec/part_product.hpp"
 
 #include <cstddef>
+#include <type_traits>
+
+// For inner loops that all formats share. A sanitizer is slow to instrument a copy for each.
+#ifdef __SANITIZE_ADDRESS__
+#define BITLATHE_SHARED_LOOP BITLATHE_ROUTINE
+#else
+#define BITLATHE_SHARED_LOOP BITLATHE_INLINE
+#endif
 
 namespace bitlathe::BITLATHE_TARGET {
 namespace {
 
 /// The same segment of each lane's row. In their matrix the rows are often a power of two apart, and would
 /// evict one another from the cache. The copy also lets a load run past the end of a row.
-template <class Format>
 class Segments {
 public:
-    /// Idle lanes repeat the last row. Returns the number of blocks.
-    BITLATHE_INLINE int copy(const ProductJob& job, std::size_t first_row, std::size_t first_byte) {
-        const std::size_t left = job.row_bytes - first_byte;
-        const std::size_t size = left < segment_bytes ? left : segment_bytes;
+    static constexpr std::size_t most_bytes = 1088;
+
+    /// Idle lanes repeat the last row.
+    BITLATHE_ROUTINE void copy(const ProductJob& job, std::size_t first_row, std::size_t first_byte,
+                               std::size_t size) {
         for (std::size_t lane = 0; lane < lane_count; ++lane) {
             const std::size_t row = first_row + lane < job.rows ? first_row + lane : job.rows - 1;
-            std::memcpy(bytes_[lane], job.matrix + row * job.row_bytes + first_byte, size);
+            const std::uint8_t* from = job.matrix + row * job.row_bytes + first_byte;
+            // For a copy of this size GCC would use a string instruction, which is slow to start.
+            std::size_t done = 0;
+            for (; done + sizeof(Int) <= size; done += sizeof(Int)) {
+                store_adjacent<std::int32_t>(load_adjacent<std::int32_t>(from + done), bytes_[lane] + done);
+            }
+            if (done < size) {
+                std::memcpy(bytes_[lane] + done, from + done, size - done);
+            }
             // These complete the last part of a row of floats.
             std::memset(bytes_[lane] + size, 0, padding);
         }
-        return static_cast<int>((size + Format::block_bytes - 1) / Format::block_bytes);
     }
 
-    /// Chooses the block that word() reads.
-    BITLATHE_INLINE void load(int block) {
+    /// Gives each lane a multiple of four words of its own segment.
+    BITLATHE_SHARED_LOOP void load(int first_byte, Int* words, int count) const {
         BITLATHE_NO_UNROLL
-        for (int i = 0; i < word_count; i += 4) {
-            const Floats<4> four =
-                load_four([&](int lane) { return bytes_[lane] + block * Format::block_bytes + 4 * i; });
+        for (int i = 0; i < count; i += 4) {
+            const Floats<4> four = load_four([&](int lane) { return bytes_[lane] + first_byte + 4 * i; });
             BITLATHE_FOR(j, 4) {
-                words_[i + j] = to_bits(four[j]);
+                words[i + j] = to_bits(four[j]);
             }
         }
+    }
+
+private:
+    static constexpr std::size_t padding = 64;
+
+    alignas(64) std::uint8_t bytes_[lane_count][most_bytes + padding];
+};
+
+/// The same block of each lane's segment.
+template <class Format>
+class LaneBlocks {
+public:
+    BITLATHE_INLINE LaneBlocks(const Segments& segments, int block) {
+        static_assert(SegmentOf<Format>::bytes <= Segments::most_bytes);
+        segments.load(block * Format::block_bytes, words_.items, word_count);
     }
 
     BITLATHE_INLINE Int word(int index) const { return words_[index]; }
     BITLATHE_INLINE const std::int32_t* grid() const { return Format::Grid::points(); }
 
 private:
-    static constexpr std::size_t segment_bytes = SegmentOf<Format>::bytes;
-    static constexpr std::size_t padding = 32;
     static constexpr int word_count = (Format::block_bytes + 15) / 16 * 4;
 
-    alignas(64) std::uint8_t bytes_[lane_count][(segment_bytes + padding + 63) / 64 * 64];
     Ints<word_count> words_;
 };
 
 using Strands = Array<Floats<product_strands>, most_product_columns>;
 
 /// `activations` are the segment's, in the first column.
-template <class Format>
-BITLATHE_INLINE void add_segment(const ProductJob& job, Segments<Format>& rows, int blocks,
-                                 const Q8_1Block* activations, Strands& strands) {
-    for (int block = 0; block < blocks; ++block) {
-        rows.load(block);
-        BITLATHE_NO_UNROLL
-        for (int part = 0; part < Format::parts; ++part) {
-            const auto levels = Format::unpack(rows, part);
-            const int strand = block * Format::parts + part;
-            const int first = strand * Format::part_size;
-            for (int column = 0; column < job.columns; ++column) {
-                strands[column][strand] +=
-                    multiply_levels(levels, activations[column * job.column_blocks + first / Q8_1Block::size],
-                                    first % Q8_1Block::size);
-            }
-        }
+template <class Part>
+BITLATHE_SHARED_LOOP void add_part(const ProductJob& job, const Part& part, int strand,
+                                   const Q8_1Block* activations, Strands& strands) {
+    const int first = strand * Part::size;
+    for (int column = 0; column < job.columns; ++column) {
+        const Q8_1Block& block = activations[column * job.column_blocks + first / Q8_1Block::size];
+        strands[column][strand] += multiply_levels(part, block, first % Q8_1Block::size);
     }
 }
 
 template <class Format>
-BITLATHE_INLINE void add_segment(const ProductJob& job, Segments<FloatBlock<Format>>& rows, int blocks,
-                                 const Q8_1Block* activations, Strands& strands) {
+BITLATHE_INLINE void add_blocks(const ProductJob& job, const Segments& segments, int blocks,
+                                const Q8_1Block* activations, Strands& strands) {
+    for (int block = 0; block < blocks; ++block) {
+        const LaneBlocks<Format> packed{segments, block};
+        BITLATHE_NO_UNROLL
+        for (int part = 0; part < Format::parts; ++part) {
+            add_part(job, Format::unpack(packed, part), block * Format::parts + part, activations, strands);
+        }
+    }
+}
+
+template <StoresFloats Format>
+BITLATHE_INLINE void add_blocks(const ProductJob& job, const Segments& segments, int blocks,
+                                const Q8_1Block* activations, Strands& strands) {
     using Block = FloatBlock<Format>;
     constexpr int parts_per_scale = Q8_1Block::size / Block::part_size;
     for (int first = 0; first < blocks; first += parts_per_scale, ++activations) {
@@ -91,8 +120,7 @@ BITLATHE_INLINE void add_segment(const ProductJob& job, Segments<FloatBlock<Form
             scales[column] = from_half(std::int32_t{block.scale});
         }
         for (int strand = first; strand < first + parts_per_scale && strand < blocks; ++strand) {
-            rows.load(strand);
-            const Floats<Block::part_size> weights = Block::unpack(rows);
+            const Floats<Block::part_size> weights = Block::unpack(LaneBlocks<Block>{segments, strand});
             for (int column = 0; column < job.columns; ++column) {
                 strands[column][strand] += Block::multiply(
                     weights, codes[column] + (strand - first) * Block::part_size, scales[column]);
@@ -126,21 +154,20 @@ BITLATHE_ROUTINE void fold_and_store(const ProductJob& job, std::size_t first_ro
 
 template <class Format>
 void multiply_rows(const ProductJob& job) {
-    if constexpr (StoresFloats<Format>) {
-        multiply_rows<FloatBlock<Format>>(job);
-    } else {
-        using Segment = SegmentOf<Format>;
-        Segments<Format> rows;
-        Strands strands;
-        for (std::size_t first_row = 0; first_row < job.rows; first_row += lane_count) {
-            clear(job, strands);
-            for (std::size_t segment = 0; segment * Segment::bytes < job.row_bytes; ++segment) {
-                const int blocks = rows.copy(job, first_row, segment * Segment::bytes);
-                add_segment(job, rows, blocks, job.activations + segment * Segment::activation_blocks,
-                            strands);
-            }
-            fold_and_store(job, first_row, strands);
+    using Block = std::conditional_t<StoresFloats<Format>, FloatBlock<Format>, Format>;
+    using Segment = SegmentOf<Block>;
+    Segments segments;
+    Strands strands;
+    for (std::size_t first_row = 0; first_row < job.rows; first_row += lane_count) {
+        clear(job, strands);
+        for (std::size_t segment = 0; segment * Segment::bytes < job.row_bytes; ++segment) {
+            const std::size_t left = job.row_bytes - segment * Segment::bytes;
+            const int size = left < Segment::bytes ? static_cast<int>(left) : Segment::bytes;
+            segments.copy(job, first_row, segment * Segment::bytes, size);
+            add_blocks<Format>(job, segments, (size + Block::block_bytes - 1) / Block::block_bytes,
+                               job.activations + segment * Segment::activation_blocks, strands);
         }
+        fold_and_store(job, first_row, strands);
     }
 }
 

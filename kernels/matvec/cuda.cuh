@@ -51,22 +51,30 @@ private:
     const std::int32_t* grid_;
 };
 
-/// A warp copies up to `most` items, with all its loads under way before the first store.
-template <int most, class Item>
-BITLATHE_INLINE void copy_with_warp(Item* to, const Item* from, unsigned count) {
-    constexpr int rounds = (most + product_strands - 1) / product_strands;
-    Item items[rounds] = {};
-    BITLATHE_FOR(round, rounds) {
-        if (const unsigned i = own_strand() + round * product_strands; i < count) {
-            items[round] = from[i];
+/// Up to `most` items on their way through a warp's registers. Several such loads can be under way at once.
+template <class Item, int most>
+class WarpCopy {
+public:
+    BITLATHE_INLINE WarpCopy(const void* from, unsigned count) {
+        BITLATHE_FOR(round, rounds) {
+            const unsigned i = own_strand() + round * product_strands;
+            items_[round] = i < count ? static_cast<const Item*>(from)[i] : Item{};
         }
     }
-    BITLATHE_FOR(round, rounds) {
-        if (const unsigned i = own_strand() + round * product_strands; i < count) {
-            to[i] = items[round];
+
+    BITLATHE_INLINE void store(void* to) const {
+        BITLATHE_FOR(round, rounds) {
+            if (const unsigned i = own_strand() + round * product_strands; i < most) {
+                static_cast<Item*>(to)[i] = items_[round];
+            }
         }
     }
-}
+
+private:
+    static constexpr int rounds = (most + product_strands - 1) / product_strands;
+
+    Item items_[rounds];
+};
 
 /// Segments and their activations pass through shared memory, so that every global load is coalesced.
 template <class Format>
@@ -95,16 +103,14 @@ BITLATHE_INLINE ColumnSums sum_strand(const ProductJob& job, std::uint64_t row) 
         const unsigned count = at_most_left(job.column_blocks - done, Segment::activation_blocks);
         const unsigned bytes = count * Q8_1Block::size / Format::block_weights * Format::block_bytes;
         const unsigned lead = position % 16;
-        copy_with_warp<vectors>(segments[own_warp()],
-                                reinterpret_cast<const uint4*>(job.matrix) + position / 16,
-                                (lead + bytes + slack + 15) / 16);
+        const WarpCopy<uint4, vectors> segment{job.matrix + (position - lead),
+                                               (lead + bytes + slack + 15) / 16};
         if (own_warp() < job.columns) {
-            copy_with_warp<Segment::activation_blocks * block_words>(
-                reinterpret_cast<std::uint32_t*>(activations[own_warp()]),
-                reinterpret_cast<const std::uint32_t*>(job.activations + own_warp() * job.column_blocks +
-                                                       done),
-                count * block_words);
+            WarpCopy<std::uint32_t, Segment::activation_blocks * block_words>{
+                job.activations + own_warp() * job.column_blocks + done, count * block_words}
+                .store(activations[own_warp()]);
         }
+        segment.store(segments[own_warp()]);
         __syncthreads();
 
         if (block_offset < bytes) {

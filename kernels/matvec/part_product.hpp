@@ -8,7 +8,8 @@
 
 namespace bitlathe::BITLATHE_TARGET {
 
-/// Adds the four products of two quads of signed bytes to `sum`. No code may be -128.
+/// Adds the four products of two quads of signed bytes to `sum`. No code may be -128. The levels of a part
+/// with an offset are never negative.
 template <bool may_be_negative>
 BITLATHE_INLINE Int add_products(Int sum, Int levels, Int codes) {
 #ifdef __CUDACC__
@@ -38,6 +39,26 @@ BITLATHE_INLINE Int add_products(Int sum, Int levels, Int codes) {
 #endif
 }
 
+template <int n>
+BITLATHE_INLINE std::int32_t sum_of_codes(const std::int32_t* quads) {
+#ifdef BITLATHE_VECTORS
+    // The codes are the same in every lane, so they are added across a vector, with 128 on top of each.
+    const hn::Full128<std::uint8_t> byte_tag;
+    auto sums = hn::Zero(hn::Full128<std::uint64_t>{});
+    BITLATHE_FOR(i, n / 16) {
+        const auto codes = hn::LoadU(byte_tag, reinterpret_cast<const std::uint8_t*>(quads + 4 * i));
+        sums = hn::Add(sums, hn::SumsOf8(hn::Xor(codes, hn::Set(byte_tag, 128))));
+    }
+    return static_cast<std::int32_t>(hn::GetLane(hn::Add(sums, hn::Shuffle01(sums)))) - 128 * n;
+#else
+    Int sum = 0;
+    BITLATHE_FOR(i, n / 4) {
+        sum = add_products<false>(sum, in_each_byte<1>, quads[i]);
+    }
+    return sum;
+#endif
+}
+
 /// `first` is the index of the part's first activation in `block`.
 template <class Part>
 BITLATHE_INLINE Float multiply_levels(const Part& part, const Q8_1Block& block, int first) {
@@ -46,19 +67,12 @@ BITLATHE_INLINE Float multiply_levels(const Part& part, const Q8_1Block& block, 
     BITLATHE_FOR(i, Part::size / 4) {
         products = add_products<!HasOffset<Part>>(products, part.levels[i], codes[i]);
     }
-    const Float scale = from_half(std::int32_t{block.scale});
-    const Float scaled = part.scale * to_float(products);
-    if constexpr (!HasOffset<Part>) {
-        return scale * scaled;
-    } else if constexpr (Part::size == Q8_1Block::size) {
-        return scale * scaled + part.offset * from_half(std::int32_t{block.sum});
-    } else {
-        Int total = 0;
-        BITLATHE_FOR(i, Part::size / 4) {
-            total = add_products<false>(total, in_each_byte<1>, codes[i]);
-        }
-        return scale * (scaled + part.offset * to_float(total));
+    Float total = part.scale * to_float(products);
+    if constexpr (HasOffset<Part>) {
+        // The block's own sum is rounded, which would add a part in a thousand to what a probe measures.
+        total += part.offset * to_float(sum_of_codes<Part::size>(codes));
     }
+    return from_half(std::int32_t{block.scale}) * total;
 }
 
 /// Lets a float type pass for a block format, with one part of eight weights.
@@ -84,16 +98,18 @@ struct FloatBlock {
 
     /// `codes` are those of the part's activations, as floats.
     static BITLATHE_INLINE Float multiply(const Floats<part_size>& weights, const float* codes, Float scale) {
-        Float products = 0.0F;
-        BITLATHE_FOR(i, part_size) {
+        // Two sums, so that each need not wait for the last.
+        Floats<2> sums{{weights[0] * codes[0], weights[1] * codes[1]}};
+        BITLATHE_UNROLL
+        for (int i = 2; i < part_size; ++i) {
             // A code has 7 bits, so its product with a 16-bit float needs no rounding.
             if constexpr (weight_bytes == 2) {
-                products = exact_multiply_add(weights[i], codes[i], products);
+                sums[i % 2] = exact_multiply_add(weights[i], codes[i], sums[i % 2]);
             } else {
-                products += weights[i] * codes[i];
+                sums[i % 2] += weights[i] * codes[i];
             }
         }
-        return scale * products;
+        return scale * (sums[0] + sums[1]);
     }
 };
 

@@ -10,10 +10,8 @@ target_link_libraries(kernel_soak PRIVATE bitlathe_reference)
 add_executable(kernel_bench kernel_bench.cpp)
 target_link_libraries(kernel_bench PRIVATE bitlathe_reference benchmark::benchmark)
 
-bitlathe_add_gtest(kernel_tests
-    SOURCES codebook_test.cpp dissect_test.cpp hand_worked_test.cpp identity_test.cpp matvec_test.cpp
-            properties_test.cpp
-    LIBRARIES bitlathe_reference)
+file(GLOB kernel_tests CONFIGURE_DEPENDS *_test.cpp)
+bitlathe_add_gtest(kernel_tests SOURCES ${kernel_tests} LIBRARIES bitlathe_reference)
 
 bitlathe_add_pytest(${CMAKE_CURRENT_SOURCE_DIR}/test_library.py LABEL library
                     ENVIRONMENT "BITLATHE_LIBRARY=$<TARGET_FILE:bitlathe-ggml>")

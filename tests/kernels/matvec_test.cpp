@@ -197,17 +197,12 @@ TEST_P(Matvec, IsWithinTwoPercentOnEveryKindOfLargeMatrix) {
     RecordProperty("random", std::to_string(expect_accurate(random_matrix(GetParam(), 2048, 8192), 2)));
 }
 
-// 2% would hide a fault in a few weights. Given the same rounded activations, only single precision is left,
-// and for types with minimums the half-precision sum.
+// 2% would hide a fault in a few weights. Given the same rounded activations, only single precision is left.
 TEST_P(Matvec, LosesNothingButTheActivationsRounding) {
-    const Type type = GetParam();
-    const bool uses_sum =
-        type == Type::Q4_1 || type == Type::Q5_1 || type == Type::Q4_K || type == Type::Q5_K;
     for (const std::size_t row_length : row_lengths()) {
-        const Matrix matrix = random_matrix(type, 19, row_length);
+        const Matrix matrix = random_matrix(GetParam(), 19, row_length);
         const Columns columns{row_length, 2};
-        EXPECT_LT(error_of(multiply(cpu::best_isa(), matrix, columns.blocks), matrix, columns.rounded),
-                  uses_sum ? 5e-4 : 1e-6)
+        EXPECT_LT(error_of(multiply(cpu::best_isa(), matrix, columns.blocks), matrix, columns.rounded), 1e-6)
             << row_length;
     }
 }
