@@ -4,6 +4,7 @@
 #include "engine/backend/speed.hpp"
 #include "engine/error.hpp"
 #include "engine/os/process.hpp"
+#include "engine/plan/options.hpp"
 #include "engine/text.hpp"
 #include "kernels/matvec/job.hpp"
 
@@ -20,8 +21,8 @@ std::string scaled(std::optional<double> speed, double factor) {
     return speed ? fmt::format("{:.1f}", *speed * factor) : "-";
 }
 
-void print_encoder(SpeedTest& test, const std::string& device, Type type) {
-    const Speed speed = test.measure(type, seconds_each);
+void print_encoder(SpeedTest& test, const std::string& device, Type type, Effort effort) {
+    const Speed speed = test.measure(type, effort, seconds_each);
     fmt::print(encoder_row, device, info(type).name, scaled(speed.end_to_end, 1e-6),
                scaled(speed.kernel, 1e-6));
 }
@@ -53,6 +54,10 @@ ExitStatus bench_command(Arguments arguments) {
             threads = static_cast<std::size_t>(count);
         },
         "Threads to use. The default is one for each processor.");
+    Effort effort = Effort::exact;
+    parser.option(
+        "--effort", "exact|best", [&](const std::string& text) { effort = parse_effort(text); },
+        "The encoders' effort. The default is exact.");
     bool multiplies = false;
     parser.flag("--matvec", multiplies,
                 "Measure probe's matrix-vector kernels instead, with 1 and 8 columns.");
@@ -61,6 +66,9 @@ ExitStatus bench_command(Arguments arguments) {
         return ExitStatus::done;
     }
 
+    if (multiplies && effort != Effort::exact) {
+        throw Error{"--effort is for the encoders, and cannot be used with --matvec"};
+    }
     fmt::print("Millions of weights a second, with {}\n\n", counted(threads, "thread"));
     if (multiplies) {
         fmt::print(product_row, "device", "type", "columns", "end to end", "kernel", "kernel GB/s");
@@ -75,7 +83,11 @@ ExitStatus bench_command(Arguments arguments) {
         }
         SpeedTest test{*backend, threads};
         for (const Type type : selection.types()) {
-            (multiplies ? print_products : print_encoder)(test, backend->name(), type);
+            if (multiplies) {
+                print_products(test, backend->name(), type);
+            } else {
+                print_encoder(test, backend->name(), type, effort);
+            }
             std::fflush(stdout);
         }
     }

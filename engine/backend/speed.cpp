@@ -84,8 +84,12 @@ double SpeedTest::race(const Work& work, double seconds) {
     return weights / elapsed();
 }
 
-Speed SpeedTest::measure(Type type, double seconds) {
-    const Work encode = [&](Worker& worker) { worker.process(chunk_for(worker, type)); };
+Speed SpeedTest::measure(Type type, Effort effort, double seconds) {
+    const Work encode = [&](Worker& worker) {
+        Chunk chunk = chunk_for(worker, type);
+        chunk.effort = effort;
+        worker.process(chunk);
+    };
     std::ignore = race(encode, 0); // loads kernels, builds tables and allocates buffers
     return {race(encode, seconds), kernel_speed(*workers_.front(), encode, rows_)};
 }

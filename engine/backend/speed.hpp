@@ -18,7 +18,7 @@ public:
     SpeedTest(Backend& backend, std::size_t threads);
 
     /// Encoding, from BF16 with importance.
-    [[nodiscard]] Speed measure(Type type, double seconds);
+    [[nodiscard]] Speed measure(Type type, Effort effort, double seconds);
     /// Matrix-vector products. A weight counts once, whatever the number of columns.
     [[nodiscard]] Speed measure_products(Type type, std::size_t columns, double seconds);
 

@@ -60,6 +60,14 @@ def test_bench_prints_a_speed_for_each_type():
     assert all(float(row[2]) > 0 for row in table[3:])
 
 
+def test_bench_measures_products_of_one_and_eight_columns():
+    words = ["bench", "--matvec", "--device", "cpu", "--type", "Q4_K", "--threads", 1]
+    table = rows(run(BITLATHE, *words).stdout)[3:]
+    assert [row[1:3] for row in table] == [["Q4_K", "1"], ["Q4_K", "8"]]
+    assert all(float(row[3]) > 0 for row in table)
+    assert "cannot be used with --matvec" in run(BITLATHE, *words, "--effort", "best", status=1).stderr
+
+
 @needs_stand_in
 def test_bench_shows_no_speed_for_the_stand_in():
     outcome = on_stand_in("bench", "--device", "cuda")
@@ -74,6 +82,8 @@ def test_an_unknown_device_is_refused(device):
     assert "error: " in run(BITLATHE, "selftest", "--device", device, status=1).stderr
 
 
-@pytest.mark.parametrize("words", [["--type", "I32"], ["--type", "Q4_K_M"], ["--threads", "0"]], ids=str)
+@pytest.mark.parametrize(
+    "words", [["--type", "I32"], ["--type", "Q4_K_M"], ["--threads", "0"], ["--effort", "most"]], ids=str
+)
 def test_bench_refuses_bad_values(words):
     assert words[1] in run(BITLATHE, "bench", *words, status=1).stderr

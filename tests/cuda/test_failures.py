@@ -1,5 +1,7 @@
 """Whatever goes wrong with the GPU, a run ends with the right file or with a clear error and none."""
 
+import ctypes.util
+import re
 from pathlib import Path
 
 import numpy as np
@@ -106,6 +108,14 @@ def test_no_driver():
         in run(BITLATHE, "quantize", *words, environment=environment).stderr
     )
     assert_same_file("out.gguf", "expected.gguf")
+
+
+def test_a_machine_without_a_driver_gets_one_plain_line():
+    if ctypes.util.find_library("cuda"):
+        pytest.skip("skipped: this machine has an NVIDIA driver")
+    write_model()
+    said = run(BITLATHE, "quantize", *WORDS, "out.gguf", "Q8_0", environment={"LD_LIBRARY_PATH": ""}).stderr
+    assert re.fullmatch(r"note: using cpu:\w+ instead of cuda: no NVIDIA driver is installed\n", said)
 
 
 def test_a_gpu_that_does_not_exist():

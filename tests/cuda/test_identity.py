@@ -19,6 +19,11 @@ IMATRIX = ["--imatrix", "imatrix.gguf"]
 LAYOUT = Layout(layers=2, rows=11, kv_heads=2)
 
 
+def refined_types():
+    table = ROOT / "kernels/refine/refiners.def"
+    return re.findall(r"^REFINER\((\w+)", table.read_text(), re.M) if table.exists() else []
+
+
 def tensors_of(report):
     return json.loads(Path(report).read_text())["tensors"]
 
@@ -61,7 +66,8 @@ def test_every_type_matches_the_scalar_code_and_every_kernel_runs():
     assert [kernel for kernel, count in launches.items() if count == 0] == []
     # The log knows only the modules that were loaded.
     types = re.findall(r"^FORMAT\((\w+),", (ROOT / "kernels/formats.def").read_text(), re.M)
-    expected = {f"{verb}_{name}" for verb in ("encode", "decode") for name in types}
+    expected = {f"{verb}_{name}" for verb in ("encode", "decode", "multiply") for name in types}
+    expected |= {f"refine_{name}" for name in refined_types()}
     assert set(launches) == expected | {"check", "mean_squares", "sum_errors"}
 
 
