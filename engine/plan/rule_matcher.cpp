@@ -2,14 +2,12 @@
 
 #include "engine/error.hpp"
 #include "engine/limits.hpp"
+#include "engine/plan/name_pattern.hpp"
 #include "engine/text.hpp"
 
-#define PCRE2_CODE_UNIT_WIDTH 8
 #include <fmt/core.h>
-#include <pcre2.h>
 
 #include <algorithm>
-#include <array>
 
 namespace bitlathe {
 namespace {
@@ -44,68 +42,12 @@ std::string about(const TypeRule& rule, std::string_view remark) {
     return fmt::format("{}: the pattern {} {}", rule.origin, excerpt(rule.pattern), remark);
 }
 
-template <auto Free>
-struct Freed {
-    void operator()(auto* pointer) const { Free(pointer); }
-};
-
 } // namespace
 
-/// One compiled pattern.
-class RuleMatcher::Search {
-public:
-    /// Throws Error.
-    Search(std::size_t rule, const std::string& pattern) : rule_(rule) {
-        // The first four make PCRE2 read a pattern as llama-quantize's ECMAScript engine does.
-        constexpr std::uint32_t options = PCRE2_DOLLAR_ENDONLY | PCRE2_ALT_BSUX | PCRE2_ALLOW_EMPTY_CLASS |
-                                          PCRE2_MATCH_UNSET_BACKREF | PCRE2_NEVER_UTF | PCRE2_AUTO_CALLOUT;
-        int error = 0;
-        PCRE2_SIZE offset = 0;
-        code_.reset(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(pattern.data()), pattern.size(), options,
-                                  &error, &offset, nullptr));
-        if (!code_) {
-            std::array<PCRE2_UCHAR, 256> message{};
-            pcre2_get_error_message(error, message.data(), message.size());
-            throw Error(fmt::format("is not a regular expression: {} at character {}",
-                                    reinterpret_cast<const char*>(message.data()), offset));
-        }
-    }
-
-    [[nodiscard]] std::size_t rule() const { return rule_; }
-
-    /// Counts `steps` down. If they run out it gives nothing.
-    std::optional<bool> run(const std::string& name, std::uint64_t& steps) const {
-        // Both are costly to make and hold nothing between calls.
-        thread_local const std::unique_ptr<pcre2_match_context, Freed<pcre2_match_context_free>> context{
-            pcre2_match_context_create(nullptr)};
-        thread_local const std::unique_ptr<pcre2_match_data, Freed<pcre2_match_data_free>> data{
-            pcre2_match_data_create(1, nullptr)};
-
-        // PCRE2's own match limit starts again at each position in the name, and cannot be shared out.
-        pcre2_set_callout(context.get(), count_step, &steps);
-        pcre2_set_heap_limit(context.get(), heap_kibibytes);
-        const int result = pcre2_match(code_.get(), reinterpret_cast<PCRE2_SPTR>(name.data()), name.size(), 0,
-                                       0, data.get(), context.get());
-        if (result >= 0 || result == PCRE2_ERROR_NOMATCH) {
-            return result >= 0;
-        }
-        return std::nullopt;
-    }
-
-private:
-    static constexpr std::uint32_t heap_kibibytes = 8192;
-
-    static int count_step(pcre2_callout_block* /*where*/, void* steps) {
-        auto& left = *static_cast<std::uint64_t*>(steps);
-        if (left == 0) {
-            return PCRE2_ERROR_CALLOUT;
-        }
-        --left;
-        return 0;
-    }
-
-    std::size_t rule_;
-    std::unique_ptr<pcre2_code, Freed<pcre2_code_free>> code_;
+/// A rule that needs a search.
+struct RuleMatcher::Search {
+    std::size_t rule;
+    NamePattern pattern;
 };
 
 RuleMatcher::RuleMatcher(std::span<const TypeRule> rules, Findings& findings)
@@ -131,7 +73,7 @@ RuleMatcher::~RuleMatcher() = default;
 
 void RuleMatcher::add_search(std::size_t index, const std::string& pattern) {
     try {
-        searches_.push_back(std::make_unique<Search>(index, pattern));
+        searches_.push_back(std::make_unique<Search>(Search{index, NamePattern{pattern}}));
     } catch (const Error& error) {
         findings_.error(about(rules_[index], error.what()));
         accounted_for_[index] = true;
@@ -148,14 +90,14 @@ bool RuleMatcher::matches(const Search& search, const std::string& name) {
     // A name that is dismissed without a single step still takes time.
     constexpr std::uint64_t steps_to_start = 4;
     std::uint64_t steps = limits::pattern_steps;
-    const auto found = search.run(name, steps);
+    const auto found = search.pattern.run(name, steps);
     steps_left_ -= std::min(steps_left_, limits::pattern_steps - steps + steps_to_start);
     if (!found) {
-        give_up(search.rule(), fmt::format("takes over the limit of {} steps on {}", limits::pattern_steps,
-                                           printable(name)));
+        give_up(search.rule, fmt::format("takes over the limit of {} steps on {}", limits::pattern_steps,
+                                         printable(name)));
     } else if (steps_left_ == 0) {
-        give_up(search.rule(), fmt::format("brings all patterns together over the limit of {} steps",
-                                           limits::all_pattern_steps));
+        give_up(search.rule, fmt::format("brings all patterns together over the limit of {} steps",
+                                         limits::all_pattern_steps));
     }
     return found.value_or(false);
 }
@@ -166,11 +108,11 @@ const TypeRule* RuleMatcher::first_match(const std::string& name) {
         first = found->second.front();
     }
     for (const auto& search : searches_) {
-        if (search->rule() > first || steps_left_ == 0) {
+        if (search->rule > first || steps_left_ == 0) {
             break;
         }
         if (matches(*search, name)) {
-            first = search->rule();
+            first = search->rule;
         }
     }
     if (first == rules_.size()) {
@@ -190,8 +132,8 @@ void RuleMatcher::report_unused(std::span<const PlannedTensor> tensors) {
         }
     }
     for (const auto& search : searches_) {
-        matches_a_name[search->rule()] = std::ranges::any_of(tensors, [&](const PlannedTensor& tensor) {
-            return accounted_for_[search->rule()] || matches(*search, tensor.name);
+        matches_a_name[search->rule] = std::ranges::any_of(tensors, [&](const PlannedTensor& tensor) {
+            return accounted_for_[search->rule] || matches(*search, tensor.name);
         });
     }
     for (std::size_t index = 0; index < rules_.size(); ++index) {

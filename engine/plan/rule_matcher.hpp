@@ -26,7 +26,7 @@ public:
     void report_unused(std::span<const PlannedTensor> tensors);
 
 private:
-    class Search;
+    struct Search;
 
     void add_search(std::size_t index, const std::string& pattern);
     [[nodiscard]] bool matches(const Search& search, const std::string& name);
