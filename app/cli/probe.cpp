@@ -1,10 +1,104 @@
+#include "engine/probe/probe.hpp"
+
 #include "app/cli/commands.hpp"
-#include "engine/error.hpp"
+#include "app/cli/output.hpp"
+#include "app/cli/progress_bar.hpp"
+#include "app/cli/report_options.hpp"
+#include "engine/os/process.hpp"
+#include "engine/report/summary.hpp"
+#include "engine/text.hpp"
+#include "kernels/matvec/job.hpp"
+
+#include <fmt/core.h>
 
 namespace bitlathe::cli {
+namespace {
 
-ExitStatus probe_command(Arguments /*arguments*/) {
-    throw Error("probe is not implemented");
+constexpr const char* help_footer =
+    R"(A matrix's output error is the sum of |output - source's output| over the sum of |source's output|.
+The exit status is 2 if a tensor is missing, extra or reshaped, or a matrix is not finite, and 1 for an error.
+
+Example:
+  bitlathe probe model-f16.gguf model-Q4_K_M.gguf --imatrix imatrix.gguf --tensor 'ffn_(up|down)' --report probe.html)";
+
+std::int64_t parse_within(const std::string& text, std::int64_t lowest, std::int64_t highest) {
+    const std::optional<std::int64_t> number = parse_integer(text);
+    if (!number || *number < lowest || *number > highest) {
+        throw Error(fmt::format("{} is not a whole number from {} to {}", excerpt(text), lowest, highest));
+    }
+    return *number;
+}
+
+void print_output_errors(std::FILE* stream, const Report& report) {
+    if (report.tensors.empty()) {
+        return;
+    }
+    Table table{{{"tensor"}, {"shape"}, {"source"}, {"type"}, {"output error", Table::Align::right}}};
+    for (const TensorReport& tensor : report.tensors) {
+        table.add_row({printable(tensor.name), tensor.shape.label(),
+                       std::string{info(tensor.source_type).name}, std::string{info(tensor.type).name},
+                       error_text(tensor.output_error)});
+    }
+    table.print(stream);
+    fmt::print(stream, "\nProbed {} on {}", counted(report.tensors.size(), "tensor"), report.device);
+    for (const TensorReport* worst : largest_errors(report, 1)) {
+        fmt::print(stream, "; the largest output error is {}, in {}", error_text(worst->output_error),
+                   printable(worst->name));
+    }
+    fmt::print(stream, "\n");
+}
+
+} // namespace
+
+ExitStatus probe_command(Arguments arguments) {
+    std::string imatrix;
+    std::vector<std::string> patterns;
+    ProbeSettings settings{.columns = most_product_columns};
+    ReportOptions reports;
+    std::string device = "auto";
+    RunOptions options;
+
+    using Word = const std::string&;
+    Parser parser{"probe", "SOURCE.gguf CANDIDATE.gguf",
+                  "Multiplies each matrix of a model and of its source by the same seeded activations, as "
+                  "inference would, and measures how far the outputs differ."};
+    parser.option("--imatrix", "FILE", imatrix, "Give each column's activations the scale that this records");
+    parser.option(
+        "--tensor", "REGEX", [&](Word pattern) { patterns.push_back(pattern); },
+        "Only the tensors whose names contain a match; may be repeated");
+    parser.option(
+        "--columns", "N", [&](Word text) { settings.columns = parse_within(text, 1, most_product_columns); },
+        "How many vectors of activations, from 1 to 8 (default 8)");
+    parser.option(
+        "--seed", "N", [&](Word text) { settings.seed = parse_within(text, 0, UINT32_MAX); },
+        "Chooses the activations (default 0)");
+    add_report_flags(parser, reports);
+    add_device_flags(parser, device, options);
+    add_threads_flag(parser, options);
+    parser.footer(help_footer);
+    const auto words = parser.parse(arguments, 2, 2);
+    if (!words) {
+        return ExitStatus::done;
+    }
+
+    const Inputs inputs{Model::open(words->front()), imatrix.empty() ? nullptr : Imatrix::open(imatrix)};
+    Comparison comparison = pair_up(inputs, Model::open(words->back()));
+    select_tensors(comparison, patterns);
+    check_outputs(comparison, reports.paths());
+    std::FILE* results = stream_for_results(reports.paths());
+
+    const Report report = [&] {
+        const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
+        const auto backend = open_backend(device, print_note);
+        ProgressBar bar;
+        Report measured = probe(
+            comparison, *backend, settings, options, [&](const Progress& progress) { bar.show(progress); },
+            interrupts.token());
+        reports.save(measured);
+        return measured;
+    }();
+    print_output_errors(results, report);
+    return print_verdict(results, report);
 }
 
 } // namespace bitlathe::cli
