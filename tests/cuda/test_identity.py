@@ -8,8 +8,9 @@ import pytest
 from gguf import GGMLQuantizationType as Type
 
 from tests.cuda.stand_in import needs_stand_in, on_stand_in
-from tests.support.gguf_file import Tensor
+from tests.support.gguf_file import Tensor, read_tensors
 from tests.support.models import Layout, make_model, random_weights, write_sample
+from tests.support.probe import ALL_TYPES
 from tests.support.programs import ROOT, assert_same_file, llama_quantize, quantize
 
 pytestmark = needs_stand_in
@@ -17,11 +18,7 @@ pytestmark = needs_stand_in
 IMATRIX = ["--imatrix", "imatrix.gguf"]
 # Its larger tensors take more than one thread block, and leave the last partly idle.
 LAYOUT = Layout(layers=2, rows=11, kv_heads=2)
-
-
-def refined_types():
-    table = ROOT / "kernels/refine/refiners.def"
-    return re.findall(r"^REFINER\((\w+)", table.read_text(), re.M) if table.exists() else []
+REFINED_TYPES = re.findall(r"^REFINER\((\w+)", (ROOT / "kernels/refine/refiners.def").read_text(), re.M)
 
 
 def tensors_of(report):
@@ -65,10 +62,21 @@ def test_every_type_matches_the_scalar_code_and_every_kernel_runs():
     launches = outcome.counts("kernel")
     assert [kernel for kernel, count in launches.items() if count == 0] == []
     # The log knows only the modules that were loaded.
-    types = re.findall(r"^FORMAT\((\w+),", (ROOT / "kernels/formats.def").read_text(), re.M)
-    expected = {f"{verb}_{name}" for verb in ("encode", "decode", "multiply") for name in types}
-    expected |= {f"refine_{name}" for name in refined_types()}
+    expected = {f"{verb}_{name}" for verb in ("encode", "decode", "multiply") for name in ALL_TYPES}
+    expected |= {f"refine_{name}" for name in REFINED_TYPES}
     assert set(launches) == expected | {"check", "mean_squares", "sum_errors"}
+
+
+def test_best_effort_gives_the_cpus_file():
+    write_sample(Layout(layers=1, experts=2))
+    quantize(*IMATRIX, "model.gguf", "exact.gguf", "IQ3_XS")
+    words = ["--effort", "best", *IMATRIX, "model.gguf"]
+    quantize(*words, "cpu.gguf", "IQ3_XS")
+    outcome = on_stand_in("quantize", "--device", "cuda", *words, "gpu.gguf", "IQ3_XS")
+    assert_same_file("gpu.gguf", "cpu.gguf")
+    assert outcome.counts("kernel")["refine_IQ3_S"] > 0
+    name = "blk.0.ffn_down_exps.weight"
+    assert read_tensors("gpu.gguf")[name].data.tobytes() != read_tensors("exact.gguf")[name].data.tobytes()
 
 
 def test_more_rows_than_one_launch_takes():

@@ -12,6 +12,7 @@ protected:
         write_model({{"a", {{300, 900, 1, 1}}}, {"norm", {{300, 1, 1, 1}}}, {"b", {{64, 5, 3, 1}}}});
     Comparison comparison_ = pair_up(inputs_, inputs_.model);
     std::unique_ptr<Backend> backend_ = open_backend("cpu");
+    std::stop_source stop_;
 };
 
 TEST_F(Probing, TheObserverEndsUpWithTheReport) {
@@ -30,9 +31,8 @@ TEST_F(Probing, TheObserverEndsUpWithTheReport) {
 }
 
 TEST_F(Probing, CanBeCancelled) {
-    std::stop_source stop;
-    stop.request_stop();
-    EXPECT_THROW(std::ignore = probe(comparison_, *backend_, {.columns = 1}, {}, {}, stop.get_token()),
+    stop_.request_stop();
+    EXPECT_THROW(std::ignore = probe(comparison_, *backend_, {.columns = 1}, {}, {}, stop_.get_token()),
                  Cancelled);
 }
 
