@@ -26,17 +26,15 @@ Output::Output(const Plan& plan, const PlannedFile& file, const RunOptions& opti
     if ((plan.destination.resume || plan.destination.shard != 0) && target.existing && !target.is_stream) {
         look_for_complete_file(auditor);
     }
-    if (complete_) {
-        return;
-    }
-    if (plan.destination.resume) {
+    const bool has_partial = !target.is_stream && os::identify(target.path + os::partial_suffix) && os::identify(target.path + journal_suffix);
+    if (plan.destination.resume && !complete_) {
         journal_ = std::make_unique<JournalFile>(plan, file, record_.origin, auditor, options.notify);
         for (const JournalEntry& entry : journal_->kept()) {
             record_.sums += entry.sums;
         }
-    } else if (!target.is_stream && os::identify(target.path + journal_suffix)) {
-        options.notify(fmt::format("{}: an earlier run's partial file and journal are ignored without --resume",
-                                   printable(file.path)));
+    } else if (has_partial) {
+        options.notify(fmt::format("{}: an earlier run's .partial and .journal files are {}", printable(file.path),
+                                   complete_ ? "no longer needed" : "ignored without --resume"));
     }
 }
 

@@ -1,6 +1,7 @@
 // Preloaded into bitlathe by tests/cli/faults.py, to make one of its I/O calls go wrong.
 //
 //   FAULT_AT       the number of the call, from 1
+//   FAULT_CALL     if set, only calls of this name are counted, so that threads cannot change which is hit
 //   FAULT          what happens there: fail, eintr, short, kill, interrupt, shrink (the file FAULT_FILE),
 //                  freeze (until SIGCONT), or late-kill (once a journal has had time to catch up)
 //   FAULT_LOG      a file that receives the name of each call
@@ -43,7 +44,8 @@ void log_call(const char* name) {
 std::string_view begin_call(const char* name) {
     static std::atomic<int> calls;
     log_call(name);
-    if (std::to_string(++calls) != setting("FAULT_AT")) {
+    const std::string_view counted = setting("FAULT_CALL");
+    if ((!counted.empty() && counted != name) || std::to_string(++calls) != setting("FAULT_AT")) {
         return {};
     }
     const std::string_view fault = setting("FAULT");

@@ -27,16 +27,15 @@ def logged_calls(words: Sequence[Word], **settings: str) -> list[str]:
     return calls
 
 
-def share_of_writes(calls: list[str], share: float) -> str:
-    """The number of the write that comes this far through them."""
-    writes = [number for number, call in enumerate(calls, 1) if call == "pwrite"]
-    return str(writes[int(share * len(writes))])
+def at_write(calls: list[str], share: float) -> dict[str, str]:
+    """The settings for a fault at the write that comes this far through them."""
+    return {"FAULT_CALL": "pwrite", "FAULT_AT": str(int(share * calls.count("pwrite")))}
 
 
 @contextmanager
-def frozen_at(call: str, words: Sequence[Word], **settings: str) -> Iterator[None]:
+def frozen_at(place: dict[str, str], words: Sequence[Word], **settings: str) -> Iterator[None]:
     """Holds a run at that call, and afterwards lets it finish."""
-    environment = {**os.environ, **PRELOAD, "FAULT": "freeze", "FAULT_AT": call, **settings}
+    environment = {**os.environ, **PRELOAD, "FAULT": "freeze", **place, **settings}
     with subprocess.Popen([BITLATHE, *map(str, words)], env=environment) as process:
         assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
         try:

@@ -53,6 +53,27 @@ def test_every_mix_at_once_on_a_small_budget_gives_quantizes_files() -> None:
         assert_same_file(f"out/model-{mix}.gguf", "alone.gguf")
 
 
+def test_best_effort_gives_one_file_alone_in_a_batch_and_by_reuse() -> None:
+    write_sample(Layout(layers=1, rows=8))
+    best = [*IMATRIX, "--effort", "best"]
+    said = batch("model.gguf", *best, "--types", "Q4_K_M,Q8_0").stderr
+    assert said == "note: --effort best: Q8_0 stays on the exact encoder\n"
+    quantize(*best, "model.gguf", "alone.gguf", "Q4_K_M")
+    assert_same_file("out/model-Q4_K_M.gguf", "alone.gguf")
+
+    # The imatrix has no entry for the output matrix, so its importance is guessed.
+    assert "without an imatrix" in quantize("--effort", "best", "--dry-run", "model.gguf", "Q4_K_M").stderr
+    quantize(*IMATRIX, "model.gguf", "exact.gguf", "Q4_K_M")
+    ours, exact = (read_tensors(name)["output.weight"].data for name in ["alone.gguf", "exact.gguf"])
+    assert not np.array_equal(ours, exact)
+
+    # A plain copy has no record, so its rows are encoded again to check it.
+    for old, status in [("alone.gguf", 0), ("exact.gguf", 1)]:
+        shutil.copyfile(old, "old.gguf")
+        quantize(*best, "--reuse", "old.gguf", "model.gguf", "reused.gguf", "Q4_K_M", status=status)
+    assert_same_file("reused.gguf", "alone.gguf")
+
+
 def test_the_source_is_read_once() -> None:
     write_sample(Layout(layers=2))
     words = ["batch", "--device", "cpu", "model.gguf", "1"]

@@ -54,7 +54,8 @@ class Scene:
         assert {"open", "pread", "pwrite", "fallocate", "fsync", "close", "rename"} <= set(calls)
         for number, call in enumerate(calls, 1):
             if not only or call in only:
-                yield call, self.run(FAULT=fault, FAULT_AT=str(number), FAULT_FILE=str(self.input))
+                place = {"FAULT_CALL": call, "FAULT_AT": str(calls[:number].count(call))}
+                yield call, self.run(FAULT=fault, FAULT_FILE=str(self.input), **place)
                 self.reset()
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.faults import flip, frozen_at, injected, logged_calls, share_of_writes
+from tests.cli.faults import at_write, flip, frozen_at, injected, logged_calls
 from tests.support.gguf_file import read_tensors
 from tests.support.models import Layout, imatrix_file, make_importance, write_sample
 from tests.support.programs import assert_same_file, llama_quantize, quantize, refusal, snapshot
@@ -31,16 +31,12 @@ def remove_all_but(names: set[str]) -> None:
         Path(name).unlink()
 
 
-def start_and_kill(share: float = 0.6) -> None:
-    """Leaves that share of out.gguf in its partial file."""
-    calls = logged_calls(RESUME)
-    Path("out.gguf").unlink()
-    injected(RESUME, -signal.SIGKILL, FAULT="late-kill", FAULT_AT=share_of_writes(calls, share))
-    if Path("out.gguf.journal").read_text().count("rows") < 4:
-        # On a busy machine the journal may lag. Ctrl-C brings it up to date.
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        remove_all_but({"model.gguf", "imatrix.gguf"})
-        injected(RESUME, 130, FAULT="interrupt", FAULT_AT=share_of_writes(calls, share))
+def start_and_fail(share: float = 0.6) -> str:
+    """Fills the disk when that share of out.gguf is written, and returns what was said."""
+    calls = logged_calls([word.replace("out.gguf", "trial.gguf") for word in RESUME])
+    Path("trial.gguf").unlink()
+    Path(".trial.gguf.record").unlink(missing_ok=True)
+    return injected(RESUME, 1, FAULT="fail", **at_write(calls, share)).stderr
 
 
 def finish(*more: str) -> str:
@@ -102,7 +98,7 @@ def test_a_resumed_run_writes_only_the_rest() -> None:
     write_sample(LAYOUT)
     all_writes = logged_calls(SINGLE).count("pwrite")
     Path("out.gguf").unlink()
-    start_and_kill(0.8)
+    start_and_fail(0.8)
     assert logged_calls(RESUME).count("pwrite") < all_writes * 0.4
     assert "pwrite" not in logged_calls(RESUME)
     assert injected(RESUME).stdout == "Kept out.gguf: already complete\n"
@@ -111,13 +107,18 @@ def test_a_resumed_run_writes_only_the_rest() -> None:
 def test_after_a_full_disk_the_earlier_output_is_whole_and_the_run_carries_on() -> None:
     write_sample(LAYOUT)
     Path("out.gguf").write_text("earlier")
+    assert start_and_fail().endswith("error: out.gguf: cannot write: No space left on device\n")
+    assert Path("out.gguf").read_text() == "earlier"
+    assert "resuming with" in finish()
+
+
+def test_after_ctrl_c_the_run_carries_on() -> None:
+    write_sample(LAYOUT)
     calls = logged_calls(RESUME)
     Path("out.gguf").unlink()
-    Path("out.gguf").write_text("earlier")
-    # A slow run has more calls, so the chosen one may be a read.
-    result = injected(RESUME, 1, FAULT="fail", FAULT_AT=share_of_writes(calls, 0.5))
-    assert "cannot " in result.stderr
-    assert Path("out.gguf").read_text() == "earlier"
+    # A shell's background job starts with SIGINT ignored, and bitlathe would keep it so.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    injected(RESUME, 130, FAULT="interrupt", **at_write(calls, 0.5))
     assert "resuming with" in finish()
 
 
@@ -126,7 +127,7 @@ def test_damaged_rows_are_redone_and_the_rest_is_kept() -> None:
     injected(SINGLE)
     offset = read_tensors("out.gguf")["token_embd.weight"].data_offset
     Path("out.gguf").unlink()
-    start_and_kill()
+    start_and_fail()
     flip("out.gguf.partial", offset + 1000)
     flip("out.gguf.partial", 20)
     said = finish()
@@ -136,14 +137,14 @@ def test_damaged_rows_are_redone_and_the_rest_is_kept() -> None:
 
 def test_a_changed_source_is_found_whatever_its_size_and_time() -> None:
     write_sample(LAYOUT)
-    start_and_kill()
+    start_and_fail()
     flip("model.gguf", read_tensors("model.gguf")["token_embd.weight"].data_offset + 1)
     assert "the source has changed in token_embd.weight; those rows are redone" in finish()
 
 
 def test_a_copied_source_loses_nothing() -> None:
     write_sample(LAYOUT)
-    start_and_kill()
+    start_and_fail()
     Path(shutil.copy("model.gguf", "copy")).replace("model.gguf")
     said = finish()
     assert "compared with the journal" in said
@@ -153,7 +154,7 @@ def test_a_copied_source_loses_nothing() -> None:
 
 def test_another_imatrix_under_the_same_name_starts_again() -> None:
     importance = make_importance(write_sample(LAYOUT))
-    start_and_kill()
+    start_and_fail()
     importance["blk.0.attn_k.weight"][0, :40] *= 100
     imatrix_file(importance).write("imatrix.gguf")
     assert "starting again, since the partial file was made with another imatrix" in finish()
@@ -166,7 +167,7 @@ def test_another_imatrix_under_the_same_name_starts_again() -> None:
 )
 def test_other_settings_start_again(more: list[str], cause: str) -> None:
     write_sample(LAYOUT)
-    start_and_kill()
+    start_and_fail()
     assert f"starting again, since the partial file was made {cause}" in finish(*more)
 
 
@@ -185,7 +186,7 @@ DAMAGE = {
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_damage_is_named_and_made_good(kind: str) -> None:
     write_sample(LAYOUT)
-    start_and_kill()
+    start_and_fail()
     damage, message = DAMAGE[kind]
     damage()
     assert message in finish()
@@ -193,7 +194,7 @@ def test_damage_is_named_and_made_good(kind: str) -> None:
 
 def test_lines_that_come_twice_count_once() -> None:
     write_sample(LAYOUT)
-    start_and_kill()
+    start_and_fail()
     lines = Path("out.gguf.journal").read_text().splitlines(keepends=True)
     Path("out.gguf.journal").write_text("".join(lines + lines[2:]))
     assert "resuming with" in finish()
@@ -201,10 +202,12 @@ def test_lines_that_come_twice_count_once() -> None:
 
 def test_a_run_without_resume_leaves_the_partial_file_and_says_so() -> None:
     write_sample(LAYOUT)
-    start_and_kill()
+    start_and_fail()
     before = snapshot()
     assert "ignored without --resume" in injected(SINGLE).stderr
     assert before.items() < snapshot().items()
+    if os.listxattr("out.gguf"):
+        assert "no longer needed" in injected(RESUME).stderr
 
 
 @pytest.mark.parametrize(
@@ -225,7 +228,7 @@ def test_a_second_run_on_one_output_is_refused(
     calls = logged_calls(first)
     Path("out.gguf").rename("expected.gguf")
     Path("link.gguf").symlink_to("out.gguf")
-    with frozen_at(share_of_writes(calls, 0.5), first, **settings):
+    with frozen_at(at_write(calls, 0.5), first, **settings):
         before = snapshot()
         for name in ["out.gguf", "link.gguf"]:
             result = injected([name if word == "out.gguf" else word for word in second], 1, **settings)
