@@ -13,17 +13,15 @@ bool lacks_importance(const Subject& subject) {
 
 } // namespace
 
-Subject Subject::of(const Plan& plan, std::size_t index, std::shared_ptr<const Model> file) {
+Subject Subject::of(const Plan& plan, std::size_t index, std::shared_ptr<const Model> file,
+                    const std::string& name) {
     const PlannedTensor& tensor = plan.tensors.at(index);
     Subject subject{plan.inputs, tensor.source, tensor.importance};
-    // Pruning renames tensors, and a file that another tool made has the source's names.
-    for (const std::string& name : {tensor.name, tensor.source->name}) {
-        const TensorInfo* stored = file != nullptr ? file->find(name) : nullptr;
-        if (stored != nullptr && stored->shape == tensor.shape) {
-            subject.encoded = *stored;
-            subject.file = std::move(file);
-            return subject;
-        }
+    const TensorInfo* stored = file != nullptr ? file->find(name.empty() ? tensor.name : name) : nullptr;
+    if (stored != nullptr && stored->shape == tensor.shape) {
+        subject.encoded = *stored;
+        subject.file = std::move(file);
+        return subject;
     }
     subject.encoded = {tensor.name, tensor.shape, tensor.type};
     subject.effort = plan.recipe.effort;

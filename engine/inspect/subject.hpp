@@ -20,9 +20,11 @@ struct Subject {
     std::shared_ptr<const Model> file;
     Effort effort = Effort::exact;
 
-    /// `plan.tensors[index]` as `file` holds it, or as planned if that is null or lacks the tensor.
+    /// `plan.tensors[index]` as `file` holds it, or as planned if that is null or lacks the tensor. `name` is
+    /// its name in the file, if not the plan's: another tool's file has the source's names, which pruning
+    /// changes.
     [[nodiscard]] static Subject of(const Plan& plan, std::size_t index,
-                                    std::shared_ptr<const Model> file = {});
+                                    std::shared_ptr<const Model> file = {}, const std::string& name = {});
 
     /// The rows and columns of one expert, which for most tensors is all of them.
     [[nodiscard]] Region matrix() const {

@@ -207,6 +207,22 @@ TEST_F(Inspect, APreviewOfEveryTypeHasTheRunsBytesAndFigures) {
     }
 }
 
+TEST_F(Inspect, APreviewGuessesImportanceWhereARunDoes) {
+    Recipe recipe;
+    recipe.effort = Effort::best;
+    const Plan best = plan(write_demo_inputs(), recipe, {path("out.gguf")});
+    const auto output = std::ranges::find(best.tensors, "output.weight", &PlannedTensor::name);
+    const auto index = static_cast<std::size_t>(output - best.tensors.begin());
+    ASSERT_EQ(output->importance, nullptr);
+    quantize(best);
+
+    Subject subject = Subject::of(best, index);
+    const Survey stored = survey(Inspection{Subject::of(best, index, Model::open(path("out.gguf")))});
+    EXPECT_EQ(survey(Inspection{subject}).map.cells, stored.map.cells);
+    subject.effort = Effort::exact;
+    EXPECT_NE(survey(Inspection{subject}).map.cells, stored.map.cells);
+}
+
 TEST_F(Inspect, OneOutlierShowsAtEveryZoomAndIsFound) {
     // Rows this long are cut into patches, and their columns are binned.
     const Shape shape{{70'001, 5, 1, 1}};

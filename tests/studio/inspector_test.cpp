@@ -186,6 +186,22 @@ private Q_SLOTS:
         QVERIFY(driver.inspector().survey()->mse.value() > 4 * previewed);
     }
 
+    void another_tools_file_is_read_under_the_sources_names() {
+        Driver driver;
+        QVERIFY(driver.open());
+        driver.workspace.set_mix(Mix::Q8_0);
+        QVERIFY(driver.run());
+        const QString theirs = driver.folder.filePath("theirs.gguf");
+        QVERIFY(QFile::copy(driver.output(), theirs));
+        const double expected = driver.runner.measured(driver.row_of("blk.1.ffn_down.weight"))->mse.value();
+
+        driver.workspace.edit("Prune", {.prune_layers = {0}});
+        driver.runner.open_file(theirs);
+        driver.select(down_projection);
+        QVERIFY(driver.summary().startsWith("Q8_0 in theirs.gguf"));
+        QVERIFY(std::abs(driver.inspector().survey()->mse.value() / expected - 1) < 1e-6);
+    }
+
     void an_outlier_is_seen_picked_and_zoomed_to() {
         Driver driver;
         driver.inspect_experts();
@@ -316,9 +332,8 @@ private Q_SLOTS:
         Driver driver;
         driver.inspect_experts();
         driver.turn_to("Columns");
-        QCOMPARE(driver.find<Chart>("Importance by column").plot().message,
-                 "Open an imatrix to see importance.");
         auto& chart = driver.find<Chart>("Error by column");
+        QCOMPARE(chart.plot().note, "Open an imatrix to see importance.");
         QTest::mouseClick(&chart, Qt::LeftButton, {}, chart.position_of({0, outlier.column}));
         driver.wait();
         QCOMPARE(driver.page(), "Map");

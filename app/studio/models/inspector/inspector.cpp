@@ -55,7 +55,9 @@ void Inspector::follow_selection() {
     const std::optional<std::size_t> index = workspace_.selection();
     std::optional<inspect::Subject> subject;
     if (index && *index < plan.tensors.size()) {
-        subject = inspect::Subject::of(plan, *index, runner_.file_holding(*index));
+        const TensorReport* measured = runner_.measured(*index);
+        subject = inspect::Subject::of(plan, *index, runner_.file_holding(*index),
+                                       measured != nullptr ? measured->name : "");
     }
     const inspect::Allowance allowance{workspace_.settings().threads, workspace_.settings().memory};
     const bool is_same_tensor = subject && subject_ && subject->source == subject_->source;
@@ -105,7 +107,9 @@ void Inspector::restart(bool is_same_tensor) {
     detail_failure_.clear();
     block_failure_.clear();
     survey_failure_ = subject_ ? QString::fromStdString(inspect::obstacle_to(*subject_)) : QString();
-    inspection_.reset();
+    if (inspection_ != nullptr) {
+        disposal_job_.start([old = std::move(inspection_)](const Context&) { return Update{}; });
+    }
     start_survey();
 
     Q_EMIT subject_changed(is_same_tensor);

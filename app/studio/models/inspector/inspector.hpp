@@ -66,12 +66,12 @@ public:
     /// How far the full survey has come, while it is under way.
     [[nodiscard]] std::optional<double> progress() const;
     [[nodiscard]] bool is_picking() const { return pick_job_.is_busy(); }
-    [[nodiscard]] bool is_reading_block() const { return block_job_.is_busy(); }
+
     [[nodiscard]] bool is_busy() const;
 
 Q_SIGNALS:
     /// The tensor, the expert or the encoding has changed, and the results are gone. With `is_same_tensor`
-    /// the picked weight stays, and so should the zoom.
+    /// the zoom should stay.
     void subject_changed(bool is_same_tensor);
     /// Also follows subject_changed, as the next four do.
     void survey_changed();
@@ -124,6 +124,8 @@ private:
     BackgroundJob detail_job_{BackgroundJob::Order::one_at_a_time};
     BackgroundJob pick_job_{BackgroundJob::Order::one_at_a_time};
     BackgroundJob block_job_;
+    /// Freeing a preview's kept rows can take tens of milliseconds.
+    BackgroundJob disposal_job_;
     BackgroundJob estimate_job_{BackgroundJob::Order::one_at_a_time};
 };
 

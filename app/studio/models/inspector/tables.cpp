@@ -40,22 +40,30 @@ struct Line {
     QString values;
 };
 
+/// So that ours and the reference's fit side by side.
+qsizetype per_line(const BlockField& field) {
+    if (field.kind == BlockField::Kind::scale) {
+        return 2;
+    }
+    return std::ranges::all_of(field.values, [](float value) { return value > -10 && value < 100; }) ? 8 : 4;
+}
+
 std::vector<Line> lines_of(const inspect::Encoding& encoding) {
     std::vector<Line> lines;
-    const auto add = [&](const QString& name, const QStringList& values, qsizetype per_line) {
+    const auto add = [&](const QString& name, const QStringList& values, qsizetype count) {
         qsizetype width = 0;
         for (const QString& value : values) {
             width = std::max(width, value.size());
         }
-        for (qsizetype first = 0; first < values.size(); first += per_line) {
-            QStringList part = values.mid(first, per_line);
+        for (qsizetype first = 0; first < values.size(); first += count) {
+            QStringList part = values.mid(first, count);
             for (QString& value : part) {
                 value = value.rightJustified(width);
             }
             const inspect::Stretch indices{static_cast<std::uint64_t>(first),
                                            static_cast<std::uint64_t>(part.size())};
             lines.push_back(
-                {values.size() > per_line ? name + ' ' + stretch_text(indices) : name, part.join(' ')});
+                {values.size() > count ? name + ' ' + stretch_text(indices) : name, part.join(' ')});
         }
     };
     for (const BlockField& field : encoding.parts.fields) {
@@ -63,7 +71,7 @@ std::vector<Line> lines_of(const inspect::Encoding& encoding) {
         for (const float value : field.values) {
             values.append(number_text(value, 6));
         }
-        add(shown(field.name), values, field.kind == BlockField::Kind::scale ? 2 : 8);
+        add(shown(field.name), values, per_line(field));
     }
     QStringList bytes;
     for (const std::byte byte : encoding.bytes) {

@@ -47,7 +47,10 @@ ErrorMap::ErrorMap(Inspector& inspector, QWidget* parent)
     request_timer_.setSingleShot(true);
     request_timer_.setInterval(request_interval_ms);
 
-    connect(&request_timer_, &QTimer::timeout, this, &ErrorMap::request_needed);
+    connect(&request_timer_, &QTimer::timeout, this, [this] {
+        request_needed();
+        Q_EMIT stopped_waiting();
+    });
     connect(legend_, &MapLegend::scale_changed, this, &ErrorMap::recolor);
     connect(&inspector, &Inspector::subject_changed, this, [this](bool is_same_tensor) {
         if (!is_same_tensor) {
@@ -172,8 +175,10 @@ void ErrorMap::refresh() {
     const bool is_of_use = request && detail != nullptr && detail->request.brush == survey->brush &&
                            (detail->request.compare || !request->compare);
     const bool covers = is_of_use && detail->map.grid.region.contains(grid.region);
-    // A map of a larger region may have been sampled where one of this region would not be.
-    is_sharp_ = !request || (covers && detail->request.grid.cell_rows == grid.cell_rows &&
+    // A sample of many rows can be bettered for a few of them.
+    const bool is_thin =
+        covers && detail->map.is_sampled() && detail->map.grid.region.rows.count > 2 * grid.region.rows.count;
+    is_sharp_ = !request || (covers && !is_thin && detail->request.grid.cell_rows == grid.cell_rows &&
                              detail->request.grid.cell_columns == grid.cell_columns);
     is_brushed_ = survey->brush.has_value();
 
@@ -181,7 +186,7 @@ void ErrorMap::refresh() {
     if (is_of_use && !covers) {
         back_.map = inspect::coarsened(survey->map, grid);
     }
-    if (!is_sharp_ && !request_timer_.isActive() && inspector_.detail_failure().isEmpty()) {
+    if (!is_sharp_ && !request_timer_.isActive()) {
         request_timer_.start();
     }
     recolor();
@@ -209,7 +214,7 @@ QString ErrorMap::absence() const {
 
 QString ErrorMap::note() const {
     const inspect::Grid& grid = front_.map.grid;
-    const QString size = QString("%1 × %2 weights").arg(grid.cell_rows).arg(grid.cell_columns);
+    const QString size = QString("%1×%2 weights").arg(grid.cell_rows).arg(grid.cell_columns);
     if (layer_ == Layer::differing) {
         return (grid.has_single_weights() ? "Blocks that differ from " : "Share differing from ") +
                reference_name(inspector_.subject()->inputs.reference);
@@ -217,18 +222,21 @@ QString ErrorMap::note() const {
     if (grid.has_single_weights()) {
         return "Each cell is one weight";
     }
-    return "Each cell is the largest of " + size + "; zoom in for more";
+    return "Cells show the largest of " + size + ". Zoom in for more.";
 }
 
 QString ErrorMap::badge() const {
-    const std::optional<double> progress = inspector_.progress();
-    const bool is_comparing = !is_sharp_ && layer_ == Layer::differing;
-    return joined(
-        {sample_text(front_.map),
-         progress && *progress > 0 ? QString("reading all, %1%").arg(std::lround(100 * *progress))
-                                   : QString(),
-         progress ? QString() : brush_text(*inspector_.survey()), inspector_.survey_failure(),
-         is_comparing && inspector_.detail_failure().isEmpty() ? "Comparing…" : inspector_.detail_failure()});
+    QStringList phrases{sample_text(front_.map), inspector_.survey_failure()};
+    if (const std::optional<double> progress = inspector_.progress(); !progress) {
+        phrases.append(brush_text(*inspector_.survey()));
+    } else if (*progress > 0) {
+        phrases.append(QString("Reading every row, %1%").arg(std::lround(100 * *progress)));
+    }
+    if (!is_sharp_) {
+        const bool is_comparing = layer_ == Layer::differing && inspector_.detail_failure().isEmpty();
+        phrases.append(is_comparing ? "Comparing…" : inspector_.detail_failure());
+    }
+    return joined(phrases);
 }
 
 QString ErrorMap::tooltip_at(const QPointF& point) const {
@@ -343,7 +351,7 @@ void ErrorMap::paintEvent(QPaintEvent* /*event*/) {
     map.badge(badge());
     const QRectF heading(area.left(), area.top() - painter.fontMetrics().height() - 3, right - area.left(),
                          painter.fontMetrics().height());
-    write(map.keys(front_, heading), theme.faint_text, note());
+    write(map.keys(front_, heading.adjusted(2 * margin, 0, 0, 0)), theme.faint_text, note());
 }
 
 void ErrorMap::mousePressEvent(QMouseEvent* event) {

@@ -43,6 +43,7 @@ Q_SIGNALS:
     /// The user went on from a single weight.
     void block_requested();
     void view_changed();
+    void stopped_waiting();
 
 protected:
     bool event(QEvent* event) override;

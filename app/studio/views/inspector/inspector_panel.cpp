@@ -117,11 +117,13 @@ InspectorPanel::InspectorPanel(Workspace& workspace, const Runner& runner, QWidg
     connect(export_, &QAction::triggered, this, [this] { ask_and_export_image(*picture()); });
     connect(tabs_, &QTabWidget::currentChanged, this, &InspectorPanel::refresh);
     connect(inspector_, &Inspector::survey_changed, this, &InspectorPanel::refresh);
-    connect(inspector_, &Inspector::settled, this, [this] {
+    const auto settle_if_idle = [this] {
         if (!is_busy()) {
             Q_EMIT settled();
         }
-    });
+    };
+    connect(inspector_, &Inspector::settled, this, settle_if_idle);
+    connect(map_, &ErrorMap::stopped_waiting, this, settle_if_idle);
     refresh();
 }
 

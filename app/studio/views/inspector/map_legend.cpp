@@ -184,14 +184,19 @@ void MapLegend::paintEvent(QPaintEvent* /*event*/) {
     for (int stop = 0; stop <= stops; ++stop) {
         gradient.setColorAt(1.0 * stop / stops, colors[stop * (shade::steps - 1) / stops]);
     }
-    painter.fillRect(bar, gradient);
-    painter.fillRect(QRectF(bar.left(), 0, bar.width(), high), colors[shade::clipped]);
-    if (inspect::is_signed(scale_.layer)) {
-        painter.fillRect(QRectF(QPointF(bar.left(), low + 1), bar.bottomRight()), colors[shade::clipped]);
-    }
+    // Beyond a limit the ramp narrows to a strip in the colour that cells get there.
+    const auto fill = [&](const QRectF& part, const QBrush& brush, const QPen& pen) {
+        painter.setPen(pen);
+        painter.setBrush(brush);
+        painter.drawRect(part);
+    };
+    const double strip_left = bar.center().x() - 2.5;
+    fill({strip_left, 0, 4, high}, QColor(colors[shade::clipped]), theme.faint_text);
+    fill({strip_left, low, 4, bar.bottom() - 1 - low},
+         QColor(colors[inspect::is_signed(scale_.layer) ? shade::clipped : 0]), theme.faint_text);
     const bool shows_focus = hasFocus() && !is_being_exported(*this);
-    painter.setPen(shows_focus ? QPen(palette().color(QPalette::Highlight), 2) : QPen(theme.faint_text, 1));
-    painter.drawRect(bar.adjusted(0, 0, 0, -1));
+    fill({bar.left(), high, bar.width() - 1, low - high}, gradient,
+         shows_focus ? QPen(palette().color(QPalette::Highlight), 3) : QPen(theme.faint_text));
 
     painter.setFont(small_font(font()));
     const double line = painter.fontMetrics().height();

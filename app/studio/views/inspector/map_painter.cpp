@@ -165,6 +165,7 @@ void MapPainter::axes() {
                               QString::number(column));
         }
     }
+    painter_.setPen(theme_.text);
     painter_.drawText(QRectF(0, area.top() - line - 3, area.left() - tick - 2, line), Qt::AlignRight, "Row");
     painter_.drawText(QPointF(area.right() + label / 2 - line / 2, area.bottom() + tick + metrics.ascent()),
                       "Column");
@@ -172,7 +173,7 @@ void MapPainter::axes() {
 
 QRectF MapPainter::keys(const ShadedMap& shaded, QRectF line) {
     constexpr double swatch = 9;
-    for (const auto& [key, name] : {std::pair{shade::clipped, "beyond the range"},
+    for (const auto& [key, name] : {std::pair{shade::clipped, "out of range"},
                                     {shade::non_finite, "NaN or ∞"},
                                     {shade::not_compared, "not compared"},
                                     {shade::identical, "same bytes"}}) {

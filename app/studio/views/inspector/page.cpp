@@ -163,7 +163,7 @@ void FiguresView::show_figures(Figures figures, const QString& message) {
 
 void FiguresView::show_row(std::optional<int> row) {
     if (!row) {
-        clearSelection();
+        selectionModel()->clear();
     } else if (!selectionModel()->isRowSelected(*row)) {
         setCurrentIndex(model_->index(*row, 0));
         scrollTo(currentIndex(), PositionAtCenter);

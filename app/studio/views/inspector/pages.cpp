@@ -12,7 +12,6 @@
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QFontDatabase>
-#include <QHeaderView>
 #include <QScopedValueRollback>
 #include <QToolButton>
 
@@ -217,12 +216,16 @@ private:
 
     void refresh() override {
         const inspect::Survey* survey = inspector().survey();
-        const QString lack = survey == nullptr ? inspector().absence()
-                                               : obstacle_to(Layer::importance, *inspector().subject());
-        show_plot(*errors_, "MSE by column",
-                  survey != nullptr ? column_plot(survey->columns, false) : plot::Plot{.message = lack});
-        show_plot(*importance_, "Importance by column",
-                  lack.isEmpty() ? column_plot(survey->columns, true) : plot::Plot{.message = lack});
+        const inspect::Subject* subject = inspector().subject();
+        const auto plot_of = [&](bool importance) {
+            return survey != nullptr ? column_plot(survey->columns, importance)
+                                     : plot::Plot{.message = inspector().absence()};
+        };
+        plot::Plot errors = plot_of(false);
+        errors.note = subject != nullptr ? obstacle_to(Layer::importance, *subject) : QString();
+        importance_->setVisible(subject != nullptr && errors.note.isEmpty());
+        show_plot(*errors_, "MSE by column", std::move(errors));
+        show_plot(*importance_, "Importance by column", plot_of(true));
         sheet_->set_caption(caption_of(inspector()));
     }
 
@@ -321,7 +324,7 @@ public:
         QFont fixed = QFontDatabase::systemFont(QFontDatabase::FixedFont);
         fixed.setPointSizeF(small_font(font()).pointSizeF());
         fields_->setFont(fixed);
-        fields_->horizontalHeader()->setFont(font());
+
         weights_->hide();
         fields_->hide();
         set_content(sheet_);

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 namespace bitlathe::studio {
 namespace {
@@ -54,6 +53,11 @@ plot::Axis column_axis() {
 QString reference_label(const inspect::Block& block) {
     return block.reference->type == block.ours.type ? "Reference"
                                                     : "Reference, " + type_text(block.reference->type);
+}
+
+/// Otherwise its marks would only muddy ours.
+bool differs_from_reference(const inspect::Block& block) {
+    return block.reference && block.reference->parts.weights != block.ours.parts.weights;
 }
 
 double mark_size(const inspect::Block& block) {
@@ -139,9 +143,9 @@ plot::Plot column_plot(const inspect::ColumnErrors& columns, bool of_importance)
 plot::Plot block_values_plot(const inspect::Block& block) {
     const double size = mark_size(block);
     plot::Plot result{.x = column_axis()};
-    result.series = {over_block({.name = "Source", .ink = Ink::faint, .hollow = true, .size = size + 2},
+    result.series = {over_block({.name = "Source", .ink = Ink::faint, .hollow = true, .size = size + 3},
                                 block, [&](std::size_t at) { return block.source[at]; })};
-    if (block.reference) {
+    if (differs_from_reference(block)) {
         result.series.push_back(
             over_block({.name = reference_label(block),
                         .ink = Ink::reference,
@@ -161,7 +165,7 @@ plot::Plot block_errors_plot(const inspect::Block& block) {
         };
     };
     plot::Plot result{.x = column_axis(), .guides = {{.ink = Ink::faint}}};
-    if (block.reference) {
+    if (differs_from_reference(block)) {
         result.series.push_back(over_block({.name = reference_label(block),
                                             .ink = Ink::reference,
                                             .mark = plot::Mark::diamond,
