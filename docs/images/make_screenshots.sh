@@ -1,16 +1,24 @@
 #!/usr/bin/env bash
-# Remakes studio.png: GPT-2 after a run, with llama-quantize's file as the reference.
+# Remakes the pictures of the studio, on GPT-2 with llama-quantize's file as the reference.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
-./dev models gpt2
-readonly model=.models/gpt2-f16.gguf imatrix=.models/gpt2.imatrix.gguf
+readonly model=.models/gpt2-f16.gguf imatrix=.models/gpt2.imatrix.gguf studio=build/release/bin/bitlathe-studio
+[[ -x $studio ]] || ./dev build
+[[ -f $model && -f $imatrix ]] || ./dev models gpt2
 scratch=$(mktemp --directory)
 trap 'rm -r "$scratch"' EXIT
 
-.tools/llama/bin/llama-quantize --imatrix $imatrix $model "$scratch/llama-quantize.gguf" Q4_K_M >"$scratch/log" 2>&1 ||
+# screenshot NAME FLAG...
+screenshot() {
+    QT_QPA_PLATFORM=offscreen $studio $model --imatrix $imatrix --device cpu --screenshot "docs/images/$1.png" "${@:2}"
+}
+
+.tools/llama/bin/llama-quantize --imatrix $imatrix $model "$scratch/llama-quantize.gguf" Q4_K_M 1 >"$scratch/log" 2>&1 ||
     { cat "$scratch/log" && exit 1; }
-QT_QPA_PLATFORM=offscreen ./dev run $model --imatrix $imatrix \
-    --reference "$scratch/llama-quantize.gguf" --type Q4_K_M --output "$scratch/gpt2-Q4_K_M.gguf" \
-    --device cpu --run --screenshot docs/images/studio.png
+
+screenshot studio --theme light --reference "$scratch/llama-quantize.gguf" --output "$scratch/gpt2-Q4_K_M.gguf" --run
 cmp "$scratch/llama-quantize.gguf" "$scratch/gpt2-Q4_K_M.gguf"
+
+screenshot studio-dark --theme dark --tab grid --reference .tools/llama/lib/libggml-base.so \
+    --inspect "$scratch/llama-quantize.gguf"

@@ -12,6 +12,9 @@ add_library(studio_test_support OBJECT isolation.cpp)
 target_link_libraries(studio_test_support PUBLIC bitlathe_studio_views Qt6::Test)
 target_precompile_headers(studio_test_support PRIVATE ${BITLATHE_WIDGET_HEADERS} <QSignalSpy> <QTest>)
 
+# The tests, and the programs that they start.
+add_custom_target(studio_tests DEPENDS bitlathe bitlathe-studio)
+
 # NAME_test.cpp becomes the test studio_NAME_test, and NAME_bench.cpp the program studio_NAME_bench.
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp *_bench.cpp)
 foreach(source IN LISTS sources)
@@ -24,8 +27,8 @@ foreach(source IN LISTS sources)
     target_compile_options(${name} PRIVATE -fPIC)
     if(stem MATCHES "_test$")
         add_test(NAME ${name} COMMAND ${name})
-        set_tests_properties(${name} PROPERTIES LABELS studio)
+        set_tests_properties(${name} PROPERTIES LABELS studio ENVIRONMENT
+            "TSAN_OPTIONS=halt_on_error=1 suppressions=${CMAKE_CURRENT_SOURCE_DIR}/tsan_suppressions.txt")
+        add_dependencies(studio_tests ${name})
     endif()
 endforeach()
-
-add_dependencies(studio_window_test bitlathe bitlathe-studio)

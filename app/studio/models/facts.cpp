@@ -2,11 +2,13 @@
 
 #include "app/studio/models/text.hpp"
 #include "engine/imatrix/coverage.hpp"
+#include "engine/report/summary.hpp"
 #include "engine/text.hpp"
 
 #include <QLocale>
 
 #include <algorithm>
+#include <utility>
 
 namespace bitlathe::studio {
 namespace {
@@ -46,17 +48,9 @@ void add_comparison(Facts& facts, const TensorReport& figures, const Reference& 
 
 void add_worst_tensors(Facts& facts, const Report& report) {
     constexpr std::size_t most = 3;
-    std::vector<const TensorReport*> lossy;
-    for (const TensorReport& tensor : report.tensors) {
-        if (tensor.relative_error > 0.0) {
-            lossy.push_back(&tensor);
-        }
-    }
-    const std::size_t listed = std::min(most, lossy.size());
-    std::ranges::partial_sort(lossy, lossy.begin() + static_cast<std::ptrdiff_t>(listed), std::greater{},
-                              &TensorReport::relative_error);
-    for (std::size_t rank = 0; rank < listed; ++rank) {
-        facts.lines.push_back({rank == 0 ? "Most error" : "", shown(lossy[rank]->name)});
+    const char* label = "Most error";
+    for (const TensorReport* tensor : largest_errors(report, most)) {
+        facts.lines.push_back({std::exchange(label, ""), shown(tensor->name)});
     }
 }
 

@@ -4,7 +4,9 @@
 #include "app/studio/theme.hpp"
 
 #include <QAbstractItemView>
+#include <QApplication>
 #include <QPainter>
+#include <QProxyStyle>
 #include <QStandardItemModel>
 #include <QStyle>
 #include <QStyledItemDelegate>
@@ -57,12 +59,23 @@ private:
     }
 };
 
+/// A scrolling list under the box, in place of a menu as tall as the screen. A style sheet could say so too,
+/// but would keep the colours of the theme that it began with.
+class ListStyle : public QProxyStyle {
+public:
+    using QProxyStyle::QProxyStyle;
+
+    int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
+                  QStyleHintReturn* result) const override {
+        return hint == SH_ComboBox_Popup ? 0 : QProxyStyle::styleHint(hint, option, widget, result);
+    }
+};
+
 } // namespace
 
 ChoiceBox::ChoiceBox(QWidget* parent) : QComboBox(parent) {
     setItemDelegate(new ChoiceDelegate(this));
-    // A scrolling list under the box, in place of a menu as tall as the screen.
-    setStyleSheet("QComboBox { combobox-popup: 0; }");
+    follow_style();
     setMaxVisibleItems(20);
     setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
     setMinimumContentsLength(8);
@@ -86,6 +99,22 @@ void ChoiceBox::set_current(const QString& name) {
         addItem(name);
     }
     setCurrentText(name);
+}
+
+void ChoiceBox::changeEvent(QEvent* event) {
+    QComboBox::changeEvent(event);
+    if (event->type() == QEvent::PaletteChange) {
+        follow_style();
+    }
+}
+
+void ChoiceBox::follow_style() {
+    if (const QString name = QApplication::style()->name(); name != style_name_) {
+        style_name_ = name;
+        auto* style = new ListStyle(name);
+        style->setParent(this);
+        setStyle(style);
+    }
 }
 
 void ChoiceBox::showPopup() {

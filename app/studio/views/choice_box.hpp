@@ -20,6 +20,14 @@ public:
     void set_current(const QString& name);
 
     void showPopup() override;
+
+protected:
+    void changeEvent(QEvent* event) override;
+
+private:
+    void follow_style();
+
+    QString style_name_;
 };
 
 } // namespace bitlathe::studio

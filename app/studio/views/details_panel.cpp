@@ -16,7 +16,6 @@ public:
     FactsView() : title_(new PlainLabel({}, PlainLabel::Tone::heading)), grid_(new QGridLayout(this)) {
         grid_->setContentsMargins({});
         grid_->setVerticalSpacing(2);
-        grid_->setColumnMinimumWidth(0, fontMetrics().horizontalAdvance("Reference MSE "));
         grid_->setColumnStretch(1, 1);
         grid_->addWidget(title_, 0, 0, 1, 2);
     }

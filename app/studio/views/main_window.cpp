@@ -236,7 +236,7 @@ void MainWindow::show_title() {
     }
     const std::string project = workspace_.project_path().toStdString();
     QString name = file_name(project.empty() ? workspace_.inputs().model->path() : project);
-    setWindowTitle(name.replace("[*]", "[*][*]") + " [*]");
+    setWindowTitle(name.replace("[*]", "[*][*]") + "[*]");
     setWindowModified(workspace_.has_unsaved_work());
 }
 

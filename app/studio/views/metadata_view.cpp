@@ -1,6 +1,7 @@
 #include "app/studio/views/metadata_view.hpp"
 
 #include "app/studio/models/metadata_model.hpp"
+#include "app/studio/views/tensor_delegate.hpp"
 
 #include <QBoxLayout>
 #include <QFontDatabase>
@@ -31,6 +32,7 @@ QWidget* make_metadata_view(const Workspace& workspace) {
     auto* list = new QTreeView;
     list->setAccessibleName("Metadata");
     list->setModel(matching);
+    list->setItemDelegate(new RoomyDelegate(list));
     list->setRootIsDecorated(false);
     list->setUniformRowHeights(true);
     list->setAlternatingRowColors(true);

@@ -1,15 +1,13 @@
 #include "app/studio/views/model_page.hpp"
 
-#include "app/studio/models/facts.hpp"
-#include "app/studio/theme.hpp"
 #include "app/studio/views/chart_panel.hpp"
 #include "app/studio/views/details_panel.hpp"
 #include "app/studio/views/metadata_view.hpp"
 #include "app/studio/views/options_panel.hpp"
 #include "app/studio/views/tensor_table.hpp"
+#include "engine/error.hpp"
 
 #include <QDialog>
-#include <QLabel>
 #include <QSettings>
 #include <QTabWidget>
 
@@ -98,16 +96,6 @@ void ModelPage::add_tabs() {
     add_tab(table_, "Tensors", "Each tensor's type, size and error");
     add_tab(new OptionsPanel(workspace_), "Options", "The rest of the command line's flags");
     add_tab(make_metadata_view(workspace_), "Metadata", "The model's keys and values");
-
-    auto* summary = new QLabel;
-    summary->setObjectName("summary");
-    summary->setTextFormat(Qt::PlainText);
-    summary->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    summary->setContentsMargins(8, 0, 2, 5);
-    summary->setFont(heading_font(font()));
-    tabs_->setCornerWidget(summary);
-    connect(&workspace_, &Workspace::plan_changed, summary,
-            [this, summary] { summary->setText(plan_summary(workspace_.plan())); });
 
     connect(table_, &TensorTable::type_menu_requested, this, &ModelPage::type_menu_requested);
 }

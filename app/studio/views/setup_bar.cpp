@@ -24,7 +24,8 @@ SetupBar::SetupBar(Workspace& workspace, Commands& commands, QWidget* parent)
       grid_(new QGridLayout(this)),
       mix_(new ChoiceBox),
       effort_(new ChoiceBox),
-      device_(new ChoiceBox) {
+      device_(new ChoiceBox),
+      summary_(new PlainLabel({}, PlainLabel::Tone::heading)) {
     grid_->setContentsMargins({});
     grid_->setVerticalSpacing(2);
     const auto add_input = [&](const QString& caption, FileRole role, const QList<QAction*>& actions) {
@@ -45,10 +46,16 @@ SetupBar::SetupBar(Workspace& workspace, Commands& commands, QWidget* parent)
     add_field("Mix", mix_, 0);
     add_field("Effort", effort_, 0);
     add_field("Device", device_, 0);
+    const int output_column = columns_;
     output_ = add_file_field("Output", {&commands.choose_output});
     grid_->addWidget(button_for(commands.run), 1, columns_++);
     grid_->addWidget(button_for(commands.pause), 1, columns_++);
     grid_->addWidget(button_for(commands.cancel), 1, columns_++);
+    summary_->setObjectName("summary");
+    summary_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    summary_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    summary_->setContentsMargins(fontMetrics().horizontalAdvance("Output  "), 0, 2, 0);
+    grid_->addWidget(summary_, 0, output_column, 1, columns_ - output_column);
 
     mix_->set_choices(mix_choices());
     effort_->set_choices(effort_choices());
@@ -102,6 +109,8 @@ void SetupBar::refresh() {
     reference_->show_file(reference_text(inputs.reference), shown(inputs.reference.name()));
     show_path(*output_, workspace_.plan().destination.path);
     mix_->set_current(shown(info(workspace_.recipe().mix).name));
+    summary_->setText(inputs.model ? plan_summary(workspace_.plan()) : QString());
+    summary_->setToolTip(summary_->text());
     effort_->set_current(shown(name(workspace_.recipe().effort)));
     device_->set_current(shown(workspace_.settings().device));
 }

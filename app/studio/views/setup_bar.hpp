@@ -11,6 +11,7 @@ namespace bitlathe::studio {
 
 class ChoiceBox;
 class FileButton;
+class PlainLabel;
 
 /// The choices for a run, from the model on the left to the Run button on the right.
 class SetupBar : public QWidget {
@@ -35,6 +36,7 @@ private:
     ChoiceBox* mix_;
     ChoiceBox* effort_;
     ChoiceBox* device_;
+    PlainLabel* summary_;
     BackgroundJob device_search_;
 };
 

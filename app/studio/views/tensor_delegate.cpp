@@ -58,7 +58,7 @@ void TensorDelegate::initStyleOption(QStyleOptionViewItem* option, const QModelI
     option->state.setFlag(QStyle::State_HasFocus, false); // The whole row is the selection.
 }
 
-QSize TensorDelegate::sizeHint(const QStyleOptionViewItem& option, const QModelIndex& /*index*/) const {
+QSize RoomyDelegate::sizeHint(const QStyleOptionViewItem& option, const QModelIndex& /*index*/) const {
     return {0, option.fontMetrics.height() + 6};
 }
 
