@@ -5,7 +5,7 @@
 namespace bitlathe {
 
 std::string Project::output_path() const {
-    return output.empty() ? default_output_path(inputs.model->path(), info(recipe.mix).name) : output;
+    return output.empty() ? default_output_path(inputs.model->path(), title_of(recipe)) : output;
 }
 
 Plan Project::plan() const {
@@ -38,6 +38,10 @@ bool Project::operator==(const Project& other) const {
                         project.settings);
     };
     return fields(*this) == fields(other) && is_same(inputs.reference, other.inputs.reference);
+}
+
+std::string_view title_of(const Recipe& recipe) {
+    return recipe.pin_reasons.empty() ? info(recipe.mix).name : "custom";
 }
 
 bool is_same(const Reference& one, const Reference& other) {

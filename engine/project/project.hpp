@@ -27,6 +27,10 @@ struct Project {
     bool operator==(const Project& other) const;
 };
 
+/// The mix's name, or `custom` if the mix says little: a fit or another file has pinned the types, with
+/// reasons.
+[[nodiscard]] std::string_view title_of(const Recipe& recipe);
+
 [[nodiscard]] bool is_same(const Reference& one, const Reference& other);
 
 /// Whether a tensor that has the same type in both plans also has the same bytes.

@@ -260,6 +260,18 @@ private Q_SLOTS:
         QVERIFY(workspace.project() == end);
     }
 
+    void choosing_a_mix_drops_fitted_pins_and_keeps_the_others() {
+        Session session;
+        QVERIFY(session.open());
+        session.workspace.edit("Fit",
+                               {.pins = {{"output.weight", Type::Q2_K}, {"token_embd.weight", Type::Q3_K}},
+                                .pin_reasons = {{"output.weight", "cheap"}}});
+        QVERIFY(session.output().endsWith("ggml-model-custom.gguf"));
+        session.workspace.set_mix(Mix::Q6_K);
+        QVERIFY((session.workspace.recipe() ==
+                 Recipe{.mix = Mix::Q6_K, .pins = {{"token_embd.weight", Type::Q3_K}}}));
+    }
+
     void groups_add_up_and_show_their_worst() {
         Session session;
         TestedTable table(session);

@@ -18,7 +18,7 @@ using Stage = RunStatus::Stage;
 using Update = BackgroundJob::Update;
 
 QString label_for(const Recipe& recipe) {
-    std::string label{info(recipe.mix).name};
+    std::string label{title_of(recipe)};
     label += recipe.effort == Effort::best ? ", best" : "";
     label += recipe.pins.empty() ? "" : ", " + counted(recipe.pins.size(), "pin");
     return shown(label);
@@ -111,7 +111,11 @@ private:
             rows_.emplace(by_source_name ? tensor.source->name : tensor.name, index);
         }
         options_.notify = [this](const std::string& line) {
-            post([line](Runner& runner) { runner.status_.note = shown(line); });
+            // The status bar has just named the output.
+            const std::string output = printable(plan_.files.front().path) + ": ";
+            post([note = line.starts_with(output) ? line.substr(output.size()) : line](Runner& runner) {
+                runner.status_.note = shown(note);
+            });
         };
         backend_ = open_backend(
             settings_.device,

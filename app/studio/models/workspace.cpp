@@ -174,6 +174,9 @@ void Workspace::save_project(const QString& path) {
 void Workspace::set_mix(Mix mix) {
     Recipe changed = recipe();
     changed.mix = mix;
+    for (const auto& [tensor, reason] : std::exchange(changed.pin_reasons, {})) {
+        changed.pins.erase(tensor);
+    }
     edit("Choose " + shown(info(mix).name), std::move(changed));
 }
 

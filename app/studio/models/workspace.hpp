@@ -49,6 +49,7 @@ public:
     /// Throws Error.
     void save_project(const QString& path);
 
+    /// Keeps the pins that were set by hand, and drops those of a fit or another file.
     void set_mix(Mix mix);
     /// With an empty path the output is named after the mix, beside the model.
     void set_output(const QString& path);

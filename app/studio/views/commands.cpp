@@ -174,9 +174,9 @@ void Commands::refresh() {
     adopt_file_types.setEnabled(runner_.shows_opened_file() && results->is_complete);
     close_file.setEnabled(runner_.shows_opened_file());
     run.setEnabled(runner_.can_start());
-    pause.setEnabled(stage == Stage::running || stage == Stage::paused);
+    cancel.setEnabled(stage == Stage::running || stage == Stage::paused);
+    pause.setEnabled(cancel.isEnabled() && !runner_.status().only_measures);
     pause.setText(stage == Stage::paused ? "Resu&me" : "&Pause");
-    cancel.setEnabled(pause.isEnabled());
 }
 
 void Commands::start_run() {

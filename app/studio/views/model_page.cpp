@@ -2,6 +2,9 @@
 
 #include "app/studio/views/chart_panel.hpp"
 #include "app/studio/views/details_panel.hpp"
+#include "app/studio/views/evaluate/evaluate_view.hpp"
+#include "app/studio/views/fit/fit_view.hpp"
+#include "app/studio/views/layer_grid.hpp"
 #include "app/studio/views/metadata_view.hpp"
 #include "app/studio/views/options_panel.hpp"
 #include "app/studio/views/tensor_table.hpp"
@@ -30,6 +33,8 @@ ModelPage::ModelPage(Workspace& workspace, const Runner& runner)
       upper_(new QSplitter(Qt::Horizontal)),
       tabs_(new QTabWidget),
       table_(new TensorTable(workspace, runner)),
+      fit_(new FitView(workspace)),
+      evaluation_(new EvaluateView(workspace, runner)),
       inspector_(new DetailsPanel(workspace, runner)),
       charts_(new ChartPanel(workspace, runner)) {
     add_tabs();
@@ -66,7 +71,7 @@ void ModelPage::show_tab(const QString& title) {
 void ModelPage::show_imatrix_maker() {}
 
 bool ModelPage::has_long_work() const {
-    return false;
+    return fit_->is_busy() || evaluation_->is_busy();
 }
 
 bool ModelPage::is_drawing() const {
@@ -93,11 +98,16 @@ void ModelPage::restore_layout(const QSettings& settings) {
 
 void ModelPage::add_tabs() {
     tabs_->setAccessibleName("Views of the plan");
+    auto* grid = new LayerGrid(workspace_, runner_);
     add_tab(table_, "Tensors", "Each tensor's type, size and error");
+    add_tab(grid, "Grid", "The whole plan, or its errors, as layers by roles");
+    add_tab(fit_, "Fit", "Choose the types that suit a size");
+    add_tab(evaluation_, "Quality", "Measure finished files with llama-perplexity");
     add_tab(new OptionsPanel(workspace_), "Options", "The rest of the command line's flags");
     add_tab(make_metadata_view(workspace_), "Metadata", "The model's keys and values");
 
     connect(table_, &TensorTable::type_menu_requested, this, &ModelPage::type_menu_requested);
+    connect(grid, &LayerGrid::type_menu_requested, this, &ModelPage::type_menu_requested);
 }
 
 void ModelPage::add_tab(QWidget* view, const QString& title, const QString& purpose) {

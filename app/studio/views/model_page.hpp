@@ -13,6 +13,8 @@ class QTabWidget;
 
 namespace bitlathe::studio {
 
+class EvaluateView;
+class FitView;
 class TensorTable;
 
 /// What the window shows of an open model: the plan in tabs, the inspector beside it and the charts below.
@@ -55,6 +57,8 @@ private:
     QSplitter* upper_;
     QTabWidget* tabs_;
     TensorTable* table_;
+    FitView* fit_;
+    EvaluateView* evaluation_;
     QWidget* inspector_;
     QWidget* charts_;
     /// The dialogs are made when they are first wanted.
