@@ -214,6 +214,20 @@ private Q_SLOTS:
         QCOMPARE(report["reference"].toString(), without_imatrix);
     }
 
+    void an_output_can_be_verified() {
+        WindowDriver studio;
+        QVERIFY(studio.open());
+        QVERIFY(studio.run());
+        studio.window.commands().verify_output.trigger();
+        QVERIFY(studio.settle());
+        QVERIFY(studio.messages().isEmpty());
+
+        QVERIFY(studio.pin("blk.0.attn_q.weight", "Q4_0")); // The same size as its Q4_K.
+        studio.window.commands().verify_output.trigger();
+        QVERIFY(studio.settle());
+        QVERIFY(studio.messages().value(0).text.startsWith(studio.output()));
+    }
+
     void an_option_that_is_wrong_says_why_and_changes_nothing() {
         WindowDriver studio;
         QVERIFY(studio.open());
@@ -222,7 +236,7 @@ private Q_SLOTS:
         QVERIFY(!studio.workspace.history().canUndo());
 
         // A shortcut applies what is still being typed.
-        studio.press(Qt::CTRL | Qt::Key_6);
+        studio.window.page().show_tab("Options");
         auto& memory = studio.find<QLineEdit>("Memory budget");
         memory.setFocus();
         memory.clear();

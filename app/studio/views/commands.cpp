@@ -143,6 +143,7 @@ void Commands::define_run() {
         runner_.set_reuses_last_run(reuse_last_run.isChecked());
         QSettings().setValue(reuse_key, reuse_last_run.isChecked());
     });
+    define(verify_output, "&Verify the output", [this] { documents.verify_output(); });
     reuse_last_run.setCheckable(true);
     reuse_last_run.setChecked(QSettings().value(reuse_key, true).toBool());
     runner_.set_reuses_last_run(reuse_last_run.isChecked());
@@ -161,7 +162,7 @@ void Commands::refresh() {
     const Results* results = runner_.results();
     for (QAction* action :
          {&save_project, &save_project_as, &import_recipe, &export_recipe, &copy_command, &open_imatrix,
-          &make_imatrix, &open_reference, &self_check, &no_reference, &choose_output}) {
+          &make_imatrix, &open_reference, &self_check, &no_reference, &choose_output, &verify_output}) {
         action->setEnabled(has_model);
     }
     open_demo.setEnabled(!workspace_.is_loading());

@@ -48,6 +48,7 @@ public:
     QAction pause;
     QAction cancel;
     QAction reuse_last_run;
+    QAction verify_output;
     QAction about;
 
     /// Ends the menu with the recent files of a role, and keeps them up to date.

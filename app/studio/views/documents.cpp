@@ -7,6 +7,7 @@
 #include "engine/project/own_files.hpp"
 #include "engine/project/project_file.hpp"
 #include "engine/project/recipe_file.hpp"
+#include "engine/resume/verify.hpp"
 #include "engine/text.hpp"
 
 #include <QDir>
@@ -31,8 +32,9 @@ QString name_of(const QString& path) {
 
 Documents::Documents(Workspace& workspace, Runner& runner, QWidget* window)
     : workspace_(workspace), runner_(runner), window_(window) {
-    connect(&sorter_, &BackgroundJob::failed, this, &Documents::failed);
-    connect(&writer_, &BackgroundJob::failed, this, &Documents::failed);
+    for (const BackgroundJob* job : {&sorter_, &writer_, &verifier_}) {
+        connect(job, &BackgroundJob::failed, this, &Documents::failed);
+    }
     connect(&workspace, &Workspace::file_used, this, remember_file);
     connect(&workspace, &Workspace::model_not_found, this, &Documents::locate_model);
     connect(&workspace, &Workspace::load_failed, this, [this] { waiting_.clear(); });
@@ -123,6 +125,25 @@ void Documents::export_report() {
     };
     ask_for_file(window_, {"Export the report", report_filters(), suggestion(".json"), Purpose::write},
                  write);
+}
+
+void Documents::verify_output() {
+    Q_EMIT done("Verifying…");
+    const RunOptions options{.threads = workspace_.settings().threads,
+                             .memory = workspace_.settings().memory};
+    verifier_.start([this, wanted = workspace_.plan(), options](const BackgroundJob::Context& context) {
+        const Plan plan = plan_to_verify(wanted.inputs, wanted.recipe, wanted.destination);
+        if (!plan.can_run()) {
+            throw Error(plan.findings.front().message);
+        }
+        const std::vector<std::string> problems = verify(plan, options, context.stop);
+        for (std::size_t file = 0; file < problems.size(); ++file) {
+            if (!problems[file].empty()) {
+                throw Error(printable(plan.files_to_write()[file].path) + ": " + problems[file]);
+            }
+        }
+        return [this] { Q_EMIT done("The output is complete, and is what this plan writes."); };
+    });
 }
 
 void Documents::save_project(const std::function<void()>& then) {

@@ -30,6 +30,8 @@ public:
     void import_recipe();
     void export_recipe();
     void export_report();
+    /// Checks that the files at the output's path are what a run would write, as `--verify` does.
+    void verify_output();
     /// Asks for a name if the project has none. `then` follows only if it was saved.
     void save_project(const std::function<void()>& then = {});
     void save_project_as(const std::function<void()>& then = {});
@@ -38,7 +40,7 @@ public:
     void settle_unsaved_work(const std::function<void()>& proceed);
 
     [[nodiscard]] bool is_busy() const {
-        return sorter_.is_busy() || writer_.is_busy() || !waiting_.isEmpty();
+        return sorter_.is_busy() || writer_.is_busy() || verifier_.is_busy() || !waiting_.isEmpty();
     }
 
 Q_SIGNALS:
@@ -65,6 +67,7 @@ private:
     QStringList waiting_;
     BackgroundJob sorter_;
     BackgroundJob writer_;
+    BackgroundJob verifier_{BackgroundJob::Order::one_at_a_time};
 };
 
 } // namespace bitlathe::studio

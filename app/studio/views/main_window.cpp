@@ -169,7 +169,7 @@ void MainWindow::add_plan_menus() {
     QMenu* run = menuBar()->addMenu("&Run");
     run->addActions({&commands_.run, &commands_.pause, &commands_.cancel});
     run->addSeparator();
-    run->addAction(&commands_.reuse_last_run);
+    run->addActions({&commands_.reuse_last_run, &commands_.verify_output});
     run->addAction(&page_->queue_action());
 }
 

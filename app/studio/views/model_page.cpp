@@ -4,6 +4,7 @@
 #include "app/studio/views/details_panel.hpp"
 #include "app/studio/views/evaluate/evaluate_view.hpp"
 #include "app/studio/views/fit/fit_view.hpp"
+#include "app/studio/views/inspector/inspector_panel.hpp"
 #include "app/studio/views/layer_grid.hpp"
 #include "app/studio/views/metadata_view.hpp"
 #include "app/studio/views/options_panel.hpp"
@@ -35,9 +36,11 @@ ModelPage::ModelPage(Workspace& workspace, const Runner& runner)
       table_(new TensorTable(workspace, runner)),
       fit_(new FitView(workspace)),
       evaluation_(new EvaluateView(workspace, runner)),
-      inspector_(new DetailsPanel(workspace, runner)),
+      inspector_(new InspectorPanel(workspace, runner)),
       charts_(new ChartPanel(workspace, runner)) {
     add_tabs();
+    inspector_->add_page(new DetailsPanel(workspace, runner), "Facts");
+    export_actions_.append(&inspector_->export_action());
 
     upper_->addWidget(tabs_);
     upper_->addWidget(inspector_);
@@ -75,7 +78,7 @@ bool ModelPage::has_long_work() const {
 }
 
 bool ModelPage::is_drawing() const {
-    return false;
+    return inspector_->is_busy();
 }
 
 void ModelPage::save_layout(QSettings& settings) const {
@@ -84,6 +87,7 @@ void ModelPage::save_layout(QSettings& settings) const {
     settings.setValue("page/tab", tabs_->currentIndex());
     settings.setValue("page/hides_inspector", inspector_->isHidden());
     settings.setValue("page/hides_charts", charts_->isHidden());
+    settings.setValue("page/inspector", inspector_->save_state());
     table_->save_layout(settings);
 }
 
@@ -93,6 +97,7 @@ void ModelPage::restore_layout(const QSettings& settings) {
     tabs_->setCurrentIndex(settings.value("page/tab").toInt());
     shows_inspector_->setChecked(!settings.value("page/hides_inspector").toBool());
     shows_charts_->setChecked(!settings.value("page/hides_charts").toBool());
+    inspector_->restore_state(settings.value("page/inspector").toByteArray());
     table_->restore_layout(settings);
 }
 

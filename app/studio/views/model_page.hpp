@@ -15,6 +15,7 @@ namespace bitlathe::studio {
 
 class EvaluateView;
 class FitView;
+class InspectorPanel;
 class TensorTable;
 
 /// What the window shows of an open model: the plan in tabs, the inspector beside it and the charts below.
@@ -59,7 +60,7 @@ private:
     TensorTable* table_;
     FitView* fit_;
     EvaluateView* evaluation_;
-    QWidget* inspector_;
+    InspectorPanel* inspector_;
     QWidget* charts_;
     /// The dialogs are made when they are first wanted.
 
