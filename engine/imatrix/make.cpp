@@ -1,4 +1,4 @@
-#include "engine/imatrix/calibration.hpp"
+#include "engine/imatrix/make.hpp"
 
 #include "engine/imatrix/writer.hpp"
 #include "engine/os/input_file.hpp"
@@ -25,26 +25,26 @@ std::string_view between(std::string_view text, std::string_view before, std::st
     return contains(text, after) ? text.substr(0, text.find(after)) : std::string_view{};
 }
 
-std::vector<std::string> arguments_for(const Model& model, const Calibration& calibration,
+std::vector<std::string> arguments_for(const Model& model, const ImatrixRequest& request,
                                        const std::string& output) {
-    std::vector<std::string> words{"-m", model.path(), "-f", calibration.text, "-o", output};
+    std::vector<std::string> words{"-m", model.path(), "-f", request.text, "-o", output};
     const auto add = [&](const char* flag, std::uint64_t number) {
         if (number != 0) {
             words.insert(words.end(), {flag, std::to_string(number)});
         }
     };
-    add("-c", calibration.chunk_size);
-    add("--chunks", calibration.most_chunks);
-    add("-t", calibration.threads);
+    add("-c", request.chunk_size);
+    add("--chunks", request.most_chunks);
+    add("-t", request.threads);
     // Otherwise it writes the whole file every ten chunks.
     add("--output-frequency", INT32_MAX);
-    if (imatrix_format_for(calibration.output) == Imatrix::Format::legacy) {
+    if (imatrix_format_for(request.output) == Imatrix::Format::legacy) {
         words.insert(words.end(), {"--output-format", "dat"});
     }
-    if (calibration.process_output) {
+    if (request.process_output) {
         words.emplace_back("--process-output");
     }
-    if (calibration.parse_special) {
+    if (request.parse_special) {
         words.emplace_back("--parse-special");
     }
     return words;
@@ -52,7 +52,7 @@ std::vector<std::string> arguments_for(const Model& model, const Calibration& ca
 
 } // namespace
 
-void CalibrationProgress::learn_from(std::string_view line) {
+void ImatrixProgress::learn_from(std::string_view line) {
     if (const auto total = parse_integer(between(line, "computing over ", " chunks")); total > 0) {
         chunks_total = *total;
     }
@@ -65,33 +65,33 @@ void CalibrationProgress::learn_from(std::string_view line) {
     }
 }
 
-std::string find_llama_imatrix(const Calibration& calibration) {
-    return tools::require("llama-imatrix", calibration.llama_place, "choose the folder that holds it");
+std::string find_llama_imatrix(const ImatrixRequest& request) {
+    return tools::require("llama-imatrix", request.llama_place, "choose the folder that holds it");
 }
 
-void check_calibration(const Model& model, const Calibration& calibration) {
-    static_cast<void>(find_llama_imatrix(calibration));
-    const os::InputFile text{calibration.text};
+void check_imatrix_request(const Model& model, const ImatrixRequest& request) {
+    static_cast<void>(find_llama_imatrix(request));
+    const os::InputFile text{request.text};
     if (text.size() == 0) {
         text.fail("the text is empty");
     }
     std::vector<os::FileRef> inputs = model.shards();
     inputs.push_back(text.ref());
-    check_imatrix_output(calibration.output, inputs);
-    if (os::probe_output(calibration.output).is_stream) {
-        throw Error(printable(calibration.output) + ": cannot write: it is not a regular file");
+    check_imatrix_output(request.output, inputs);
+    if (os::probe_output(request.output).is_stream) {
+        throw Error(printable(request.output) + ": cannot write: it is not a regular file");
     }
 }
 
-void calibrate(const Model& model, const Calibration& calibration, const CalibrationListeners& listeners,
+void make_imatrix(const Model& model, const ImatrixRequest& request, const ImatrixListeners& listeners,
                const std::stop_token& stop) {
-    check_calibration(model, calibration);
-    const os::OutputTarget target = os::probe_output(calibration.output);
+    check_imatrix_request(model, request);
+    const os::OutputTarget target = os::probe_output(request.output);
     const os::ScratchFolder scratch{target.directory};
     const std::string name =
-        imatrix_format_for(calibration.output) == Imatrix::Format::gguf ? "imatrix.gguf" : "imatrix.dat";
-    const std::string program = find_llama_imatrix(calibration);
-    const std::vector<std::string> arguments = arguments_for(model, calibration, scratch.path(name));
+        imatrix_format_for(request.output) == Imatrix::Format::gguf ? "imatrix.gguf" : "imatrix.dat";
+    const std::string program = find_llama_imatrix(request);
+    const std::vector<std::string> arguments = arguments_for(model, request, scratch.path(name));
 
     std::string command = program;
     for (const std::string& word : arguments) {
@@ -99,9 +99,9 @@ void calibrate(const Model& model, const Calibration& calibration, const Calibra
     }
     listeners.log(printable(command));
 
-    CalibrationProgress progress;
+    ImatrixProgress progress;
     const auto learn = [&](std::string_view line) {
-        const CalibrationProgress earlier = progress;
+        const ImatrixProgress earlier = progress;
         progress.learn_from(line);
         if (progress != earlier) {
             listeners.progress(progress);

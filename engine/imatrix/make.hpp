@@ -12,7 +12,7 @@
 // Making an importance matrix from a text, with the user's llama-imatrix.
 namespace bitlathe {
 
-struct Calibration {
+struct ImatrixRequest {
     /// llama-imatrix or its folder. If it is empty, PATH is searched.
     std::string llama_place;
     std::string text;
@@ -27,7 +27,7 @@ struct Calibration {
     bool parse_special = false;
 };
 
-struct CalibrationProgress {
+struct ImatrixProgress {
     /// 0 until the model has loaded and the text has been read.
     std::uint64_t chunks_total = 0;
     std::uint64_t chunks_done = 0;
@@ -37,24 +37,24 @@ struct CalibrationProgress {
     /// Takes what a line of llama-imatrix's output tells, even an unfinished one.
     void learn_from(std::string_view line);
 
-    bool operator==(const CalibrationProgress&) const = default;
+    bool operator==(const ImatrixProgress&) const = default;
 };
 
-struct CalibrationListeners {
-    std::function<void(const CalibrationProgress&)> progress;
+struct ImatrixListeners {
+    std::function<void(const ImatrixProgress&)> progress;
     /// The command, and then each line that it prints. They are printable.
     std::function<void(const std::string&)> log;
 };
 
 /// Its path, or an Error that says how to get it.
-[[nodiscard]] std::string find_llama_imatrix(const Calibration& calibration);
+[[nodiscard]] std::string find_llama_imatrix(const ImatrixRequest& request);
 
-/// Throws an Error for whatever would stop calibrate() from starting.
-void check_calibration(const Model& model, const Calibration& calibration);
+/// Throws an Error for whatever would stop make_imatrix() from starting.
+void check_imatrix_request(const Model& model, const ImatrixRequest& request);
 
 /// The output takes its name once it is complete and has been read back. Throws Cancelled or Error, and any
 /// earlier file is then untouched.
-void calibrate(const Model& model, const Calibration& calibration, const CalibrationListeners& listeners,
+void make_imatrix(const Model& model, const ImatrixRequest& request, const ImatrixListeners& listeners,
                const std::stop_token& stop);
 
 } // namespace bitlathe
