@@ -84,7 +84,7 @@ void check_imatrix_request(const Model& model, const ImatrixRequest& request) {
 }
 
 void make_imatrix(const Model& model, const ImatrixRequest& request, const ImatrixListeners& listeners,
-               const std::stop_token& stop) {
+                  const std::stop_token& stop) {
     check_imatrix_request(model, request);
     const os::OutputTarget target = os::probe_output(request.output);
     const os::ScratchFolder scratch{target.directory};

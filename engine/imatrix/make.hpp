@@ -55,6 +55,6 @@ void check_imatrix_request(const Model& model, const ImatrixRequest& request);
 /// The output takes its name once it is complete and has been read back. Throws Cancelled or Error, and any
 /// earlier file is then untouched.
 void make_imatrix(const Model& model, const ImatrixRequest& request, const ImatrixListeners& listeners,
-               const std::stop_token& stop);
+                  const std::stop_token& stop);
 
 } // namespace bitlathe

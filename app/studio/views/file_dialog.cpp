@@ -16,12 +16,16 @@ QString extension_in(const QString& filter) {
 
 void ask_for_file(QWidget* parent, const FileRequest& request,
                   const std::function<void(const QString&)>& take) {
-    const bool reads = request.purpose == FileRequest::Purpose::read;
+    const bool is_folder = request.purpose == FileRequest::Purpose::folder;
+    const bool reads = is_folder || request.purpose == FileRequest::Purpose::read;
     auto* dialog = new QFileDialog(parent, request.title, request.start);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setNameFilters(request.filters + QStringList{"All files (*)"});
     dialog->setAcceptMode(reads ? QFileDialog::AcceptOpen : QFileDialog::AcceptSave);
-    dialog->setFileMode(reads ? QFileDialog::ExistingFile : QFileDialog::AnyFile);
+    dialog->setFileMode(is_folder ? QFileDialog::Directory
+                        : reads   ? QFileDialog::ExistingFile
+                                  : QFileDialog::AnyFile);
+    dialog->setOption(QFileDialog::ShowDirsOnly, is_folder);
     dialog->setOption(QFileDialog::DontConfirmOverwrite,
                       request.purpose == FileRequest::Purpose::write_later);
     if (!reads) {

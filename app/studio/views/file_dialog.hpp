@@ -15,6 +15,7 @@ struct FileRequest {
         write,
         /// To name a file that a run will write. The run asks before it replaces anything.
         write_later,
+        folder,
     };
 
     QString title;

@@ -1,0 +1,116 @@
+#include "app/studio/models/imatrix/coverage_model.hpp"
+
+#include "app/studio/models/text.hpp"
+#include "engine/text.hpp"
+
+#include <algorithm>
+
+namespace bitlathe::studio {
+
+using State = TensorCoverage::State;
+
+CoverageModel::CoverageModel(const Workspace& workspace)
+    : HeadedTableModel({{"Tensor"},
+                        {"Coverage"},
+                        {"Zero columns", Qt::AlignRight},
+                        {"Experts reached"},
+                        {"Never reached"}}),
+      workspace_(workspace) {
+    connect(&workspace, &Workspace::model_changed, this, &CoverageModel::rebuild);
+    connect(&workspace, &Workspace::plan_changed, this, [this] {
+        if (workspace_.inputs().imatrix != imatrix_) {
+            rebuild();
+        }
+    });
+    rebuild();
+}
+
+void CoverageModel::set_gaps_only(bool gaps_only) {
+    gaps_only_ = gaps_only;
+    rebuild();
+}
+
+int CoverageModel::row_of(std::size_t tensor_index) const {
+    const auto found = std::ranges::find(rows_, std::optional{tensor_index}, &Row::tensor);
+    return found == rows_.end() ? -1 : static_cast<int>(found - rows_.begin());
+}
+
+QString CoverageModel::origin() const {
+    if (!imatrix_) {
+        return {};
+    }
+    QStringList texts;
+    for (const std::string& dataset : imatrix_->datasets()) {
+        texts.append(file_name(dataset));
+    }
+    texts.removeAll(QString());
+    return QString("%1 · %2 format · %3 of %4")
+        .arg(file_name(imatrix_->path()), imatrix_->format() == Imatrix::Format::gguf ? "GGUF" : "legacy",
+             shown(counted(imatrix_->chunks(), "chunk")),
+             texts.isEmpty() ? "an unnamed text" : texts.join(", "));
+}
+
+void CoverageModel::rebuild() {
+    beginResetModel();
+    imatrix_ = workspace_.inputs().imatrix;
+    rows_.clear();
+    summary_.clear();
+    if (const Plan& plan = workspace_.plan(); imatrix_ && plan.inputs.model) {
+        const Model& model = *plan.inputs.model;
+        const ModelCoverage covered = coverage(*imatrix_, model);
+        summary_ = shown(covered.summary());
+        for (std::size_t index = 0; index < plan.tensors.size(); ++index) {
+            const TensorInfo* source = plan.tensors[index].source;
+            const TensorCoverage& found = covered.tensors[source - model.tensors().data()];
+            if (gaps_only_ ? found.has_gap() : found.state != State::not_expected) {
+                rows_.push_back({shown(source->name), index, found});
+            }
+        }
+        for (const std::string& entry : covered.unused_entries) {
+            rows_.push_back({shown(entry)});
+        }
+    }
+    endResetModel();
+}
+
+QString CoverageModel::text(std::size_t row, int column) const {
+    const TensorCoverage& found = rows_[row].coverage;
+    const bool is_measured = found.state == State::complete || found.state == State::partial;
+    switch (column) {
+    case tensor:
+        return rows_[row].name;
+    case state:
+        return rows_[row].tensor ? shown(name(found.state)) : "unused entry";
+    case zero_columns:
+        return is_measured ? QString("%1 of %2").arg(found.zero_columns).arg(found.columns) : "";
+    case experts:
+        return is_measured && (found.experts > 1 || !found.unreached_experts.empty())
+                   ? QString("%1 of %2")
+                         .arg(found.experts - found.unreached_experts.size())
+                         .arg(found.experts)
+                   : "";
+    default:
+        return shown(found.unreached_list());
+    }
+}
+
+QVariant CoverageModel::extra(std::size_t row, int column, int role) const {
+    if (role != sort_role) {
+        return {};
+    }
+    const TensorCoverage& found = rows_[row].coverage;
+    switch (column) {
+    case tensor:
+        return qulonglong{row};
+    case state:
+        return static_cast<int>(found.state);
+    case zero_columns:
+        return qulonglong{found.zero_columns};
+    case experts:
+        return qulonglong{found.experts - found.unreached_experts.size()};
+    default:
+        return qulonglong{found.unreached_experts.size()};
+    }
+}
+
+} // namespace bitlathe::studio

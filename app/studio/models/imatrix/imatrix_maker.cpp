@@ -1,0 +1,99 @@
+#include "app/studio/models/imatrix/imatrix_maker.hpp"
+
+#include "app/studio/models/text.hpp"
+#include "engine/run/run.hpp"
+
+namespace bitlathe::studio {
+
+ImatrixMaker::ImatrixMaker(Workspace& workspace) : workspace_(workspace) {
+    connect(&job_, &BackgroundJob::failed, this, [this](const QString& message) {
+        Q_EMIT failed(message);
+        enter(Stage::failed);
+    });
+}
+
+void ImatrixMaker::start(const ImatrixRequest& request) {
+    if (is_busy() || !workspace_.has_model()) {
+        return;
+    }
+    progress_ = {};
+    job_.start([this, request, model = workspace_.inputs().model](
+                   const BackgroundJob::Context& context) -> BackgroundJob::Update {
+        const ImatrixListeners listeners{
+            [&](const ImatrixProgress& progress) { context.post([this, progress] { advance(progress); }); },
+            [&](const std::string& line) {
+                context.post([this, line] { Q_EMIT logged(QString::fromStdString(line)); });
+            }};
+        try {
+            make_imatrix(*model, request, listeners, context.stop);
+        } catch (const Cancelled&) {
+            return [this] { enter(Stage::cancelled); };
+        }
+        return [this, model, output = request.output] { finish(model, output); };
+    });
+    enter(Stage::running);
+}
+
+void ImatrixMaker::cancel() {
+    if (is_busy()) {
+        job_.request_stop();
+        enter(Stage::cancelling);
+    }
+}
+
+QString ImatrixMaker::status() const {
+    switch (stage_) {
+    case Stage::idle:
+        return {};
+    case Stage::cancelling:
+        return "Cancelling…";
+    case Stage::cancelled:
+        return "Cancelled. Nothing was written.";
+    case Stage::failed:
+        return "It failed. Nothing was written.";
+    case Stage::done:
+        return outcome_;
+    case Stage::running:
+        break;
+    }
+    const auto& [total, done, perplexity] = progress_;
+    if (total == 0) {
+        return "Loading the model and reading the text…";
+    }
+    QStringList parts{QString("%1 of %2 chunks").arg(done).arg(total)};
+    if (perplexity) {
+        parts.append("perplexity " + QString::number(*perplexity, 'f', 2));
+    }
+    if (done > 0) {
+        const double seconds_each =
+            static_cast<double>(computing_.elapsed()) / 1000 / static_cast<double>(done);
+        parts.append(clock_text(seconds_each * static_cast<double>(total - done)) + " left");
+    }
+    return parts.join(" · ");
+}
+
+void ImatrixMaker::advance(const ImatrixProgress& progress) {
+    if (progress_.chunks_total == 0) {
+        computing_.start();
+    }
+    progress_ = progress;
+    Q_EMIT changed();
+}
+
+void ImatrixMaker::finish(const std::shared_ptr<const Model>& model, const std::string& output) {
+    if (workspace_.inputs().model == model) {
+        workspace_.open_imatrix(QString::fromStdString(output));
+        outcome_ = QString("Wrote %1, and loaded it.").arg(file_name(output));
+    } else {
+        outcome_ =
+            QString("Wrote %1. It was not loaded, since another model is open.").arg(file_name(output));
+    }
+    enter(Stage::done);
+}
+
+void ImatrixMaker::enter(Stage stage) {
+    stage_ = stage;
+    Q_EMIT changed();
+}
+
+} // namespace bitlathe::studio

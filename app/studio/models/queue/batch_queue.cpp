@@ -1,0 +1,207 @@
+#include "app/studio/models/queue/batch_queue.hpp"
+
+#include "app/studio/models/text.hpp"
+#include "engine/text.hpp"
+
+#include <QFileInfo>
+
+#include <algorithm>
+
+namespace bitlathe::studio {
+namespace {
+
+using Stage = RunStatus::Stage;
+
+bool writes_the_same(const Plan& one, const Plan& other) {
+    return one.inputs.model == other.inputs.model && one.inputs.imatrix == other.inputs.imatrix &&
+           one.recipe == other.recipe && one.destination.path == other.destination.path;
+}
+
+std::vector<std::optional<std::uint64_t>> sizes_of(const Inputs& inputs, const std::vector<BatchItem>& items,
+                                                   const std::stop_token& stop) {
+    std::vector<std::optional<std::uint64_t>> sizes(items.size());
+    for (std::size_t index = 0; index < items.size() && !stop.stop_requested(); ++index) {
+        if (const Plan planned = plan(inputs, items[index].recipe); planned.can_run()) {
+            sizes[index] = planned.bytes();
+        }
+    }
+    return sizes;
+}
+
+} // namespace
+
+BatchQueue::BatchQueue(const Workspace& workspace) : workspace_(workspace) {
+    connect(&choices_, &QueueChoices::chosen, this, &BatchQueue::check);
+    connect(&check_job_, &BackgroundJob::finished, this, &BatchQueue::changed);
+    connect(&check_job_, &BackgroundJob::failed, this, [this](const QString& message) {
+        adopt(std::make_shared<BatchPlan>());
+        Q_EMIT failed(message);
+    });
+    connect(&run_job_, &BackgroundJob::failed, this, [this](const QString& message) {
+        Q_EMIT failed(message);
+        enter(Stage::failed);
+    });
+    // The workspace may have moved on during the run, and the disk has.
+    connect(&run_job_, &BackgroundJob::finished, this, [this] {
+        if (!result_) {
+            check();
+        }
+    });
+}
+
+void BatchQueue::set_destination(const BatchDestination& destination) {
+    destination_ = destination;
+    check();
+}
+
+void BatchQueue::check() {
+    if (is_running() || !workspace_.has_model()) {
+        return;
+    }
+    choices_.set_base(workspace_.recipe());
+    BatchDestination destination = destination_;
+    destination.each.also_read = choices_.recipe_paths();
+    // A reference describes one output, so it has no place here.
+    const Inputs inputs{workspace_.inputs().model, workspace_.inputs().imatrix};
+    check_job_.start([this, inputs, destination, all = choices_.all_items(),
+                      ticked = choices_.ticked_items()](const BackgroundJob::Context& context) {
+        const bool is_complete = !ticked.empty() && !destination.directory.empty();
+        const auto planned = std::make_shared<const BatchPlan>(
+            is_complete ? plan_batch(inputs, ticked, destination) : BatchPlan{});
+        return [this, planned, sizes = sizes_of(inputs, all, context.stop)] {
+            choices_.set_sizes(sizes);
+            adopt(planned);
+        };
+    });
+    Q_EMIT changed();
+}
+
+void BatchQueue::adopt(std::shared_ptr<const BatchPlan> plan) {
+    if (!std::ranges::equal(plan->plans, plan_->plans, writes_the_same)) {
+        result_.reset();
+        status_ = {};
+    }
+    plan_ = std::move(plan);
+    if (!result_) {
+        files_.show_planned(*plan_);
+    }
+}
+
+QStringList BatchQueue::files_to_replace() const {
+    std::vector<std::string> paths;
+    for (const Plan& planned : plan_->plans) {
+        for (const PlannedFile& file : planned.files) {
+            paths.push_back(file.path);
+        }
+    }
+    paths.insert(paths.end(), {plan_->markdown_path, plan_->json_path});
+    QStringList existing;
+    for (const std::string& path : paths) {
+        if (QFileInfo::exists(QString::fromStdString(path))) {
+            existing.append(file_name(path));
+        }
+    }
+    return existing;
+}
+
+bool BatchQueue::can_start() const {
+    if (is_running() || is_checking() || workspace_.is_loading() || plan_->plans.empty()) {
+        return false;
+    }
+    // A result stays on show even if the workspace changed during its run.
+    const Inputs& planned = plan_->plans.front().inputs;
+    return plan_->can_run() && planned.model == workspace_.inputs().model &&
+           planned.imatrix == workspace_.inputs().imatrix && choices_.base() == workspace_.recipe();
+}
+
+void BatchQueue::start() {
+    if (!can_start()) {
+        return;
+    }
+    result_.reset();
+    files_.show_planned(*plan_);
+    status_ = {};
+    pause_->set(false);
+    run_job_.start([this, plan = plan_, settings = workspace_.settings(),
+                    pause = pause_](const BackgroundJob::Context& context) {
+        return work(*plan, settings, pause, context);
+    });
+    enter(Stage::running);
+}
+
+void BatchQueue::set_paused(bool paused) {
+    if (status_.stage == Stage::running || status_.stage == Stage::paused) {
+        pause_->set(paused);
+        enter(paused ? Stage::paused : Stage::running);
+    }
+}
+
+void BatchQueue::cancel() {
+    if (is_running()) {
+        run_job_.request_stop();
+        enter(Stage::cancelling);
+    }
+}
+
+QString BatchQueue::status_text() const {
+    if (is_running()) {
+        return status_.device.isEmpty() ? status_.text() : status_.text() + " · " + status_.device;
+    }
+    if (plan_->plans.empty()) {
+        return workspace_.has_model() ? "Tick what to make, and choose a folder." : "Open a model first.";
+    }
+    const QString files =
+        QString("%1, %2").arg(shown(counted(files_.rowCount(), "file")), size_text(plan_->bytes()));
+    const QString remains = plan_->plans.front().destination.resume ? "Start again to carry on from here."
+                                                                    : "Unfinished files were discarded.";
+    switch (status_.stage) {
+    case Stage::done:
+        return QString("Wrote %1, in %2. The table is saved as %3 and %4.")
+            .arg(files, clock_text(status_.seconds), file_name(plan_->markdown_path),
+                 file_name(plan_->json_path));
+    case Stage::cancelled:
+        return "Cancelled. " + remains;
+    case Stage::failed:
+        return "The batch failed. " + remains;
+    default:
+        return files + (plan_->can_run() ? " in all. Every check has passed." : " in all. It cannot start.");
+    }
+}
+
+// Runs on the job's thread, so it reaches the members only through updates.
+BackgroundJob::Update BatchQueue::work(const BatchPlan& plan, const RunSettings& settings,
+                                       const std::shared_ptr<const Pause>& pause,
+                                       const BackgroundJob::Context& context) {
+    const auto notify = [&](const std::string& line) {
+        context.post([this, line] { Q_EMIT noticed(shown(line)); });
+    };
+    const std::unique_ptr<Backend> backend = open_backend(settings.device, notify);
+    const auto observe = [&](const Progress& progress) {
+        context.post([this, progress, device = std::string{backend->name()}] {
+            status_.device = shown(device);
+            status_.weights_done = progress.weights_done;
+            status_.weights_total = progress.weights_total;
+            status_.weights_kept = progress.weights_kept;
+            status_.seconds = progress.seconds;
+            Q_EMIT changed();
+        });
+    };
+    const RunOptions options{
+        .threads = settings.threads, .memory = settings.memory, .pause = pause, .notify = notify};
+    try {
+        return [this, result = run_batch(plan, *backend, options, observe, context.stop)] {
+            result_ = result;
+            files_.show_rows(result.rows);
+            enter(Stage::done);
+        };
+    } catch (const Cancelled&) {
+        return [this] { enter(Stage::cancelled); };
+    }
+}
+
+void BatchQueue::enter(Stage stage) {
+    status_.stage = stage;
+    Q_EMIT changed();
+}
+
+} // namespace bitlathe::studio

@@ -1,0 +1,164 @@
+#include "app/studio/views/imatrix/coverage_view.hpp"
+
+#include "app/studio/theme.hpp"
+#include "app/studio/views/list_table.hpp"
+#include "app/studio/views/plain_label.hpp"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QHeaderView>
+#include <QPainter>
+#include <QPushButton>
+#include <QScopedValueRollback>
+#include <QSortFilterProxyModel>
+#include <QStyledItemDelegate>
+
+#include <algorithm>
+
+namespace bitlathe::studio {
+namespace {
+
+using State = TensorCoverage::State;
+
+const CoverageModel::Row& row_at(const QModelIndex& index) {
+    const auto* sorted = static_cast<const QSortFilterProxyModel*>(index.model());
+    return static_cast<const CoverageModel*>(sorted->sourceModel())->row(sorted->mapToSource(index).row());
+}
+
+/// Puts an icon before each state, and a strip after the count of experts with a tall mark for each one that
+/// was never reached.
+class CoverageDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override {
+        QStyledItemDelegate::paint(painter, option, index);
+        if (index.column() != CoverageModel::experts || index.data().toString().isEmpty()) {
+            return;
+        }
+        const TensorCoverage& found = row_at(index).coverage;
+        const QRectF strip =
+            option.rect.adjusted(option.fontMetrics.horizontalAdvance("000 of 000  "), 4, -8, -4);
+        if (strip.width() <= 0) {
+            return;
+        }
+        const Theme theme = theme_for(option.palette);
+        painter->fillRect(strip.adjusted(0, strip.height() / 3, 0, -strip.height() / 3),
+                          blend(theme.ours, theme.surface, 0.5));
+        const double step = strip.width() / static_cast<double>(found.experts);
+        for (const std::uint64_t expert : found.unreached_experts) {
+            painter->fillRect(QRectF(strip.left() + step * static_cast<double>(expert), strip.top(),
+                                     std::max(step - 1, 1.0), strip.height()),
+                              theme.warning);
+        }
+    }
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        if (index.column() != CoverageModel::state) {
+            return;
+        }
+        const Theme theme = theme_for(option->palette);
+        const State state = row_at(index).coverage.state;
+        option->features |= QStyleOptionViewItem::HasDecoration;
+        option->icon = state == State::complete ? load_icon("done", theme.lossless)
+                       : state == State::misfit || state == State::invalid
+                           ? load_icon("error", theme.error)
+                           : load_icon("warning", theme.warning);
+    }
+};
+
+} // namespace
+
+CoverageView::CoverageView(Workspace& workspace, QWidget* parent)
+    : QWidget(parent),
+      workspace_(workspace),
+      model_(new CoverageModel(workspace)),
+      sorted_(new QSortFilterProxyModel(this)),
+      summary_(new PlainLabel({}, PlainLabel::Tone::heading)),
+      origin_(new PlainLabel({}, PlainLabel::Tone::faint)),
+      gaps_only_(new QCheckBox("Gaps only")),
+      table_(new ListTable("Imatrix coverage", sorted_)),
+      instead_of_table_(new PlainLabel) {
+    model_->setParent(sorted_);
+    sorted_->setSourceModel(model_);
+    sorted_->setSortRole(CoverageModel::sort_role);
+    table_->setItemDelegate(new CoverageDelegate(table_));
+    table_->setSortingEnabled(true);
+    table_->sortByColumn(CoverageModel::tensor, Qt::AscendingOrder);
+    summary_->setObjectName("coverage_summary");
+    summary_->setWordWrap(true);
+    instead_of_table_->setWordWrap(true);
+    instead_of_table_->setAlignment(Qt::AlignCenter);
+    auto* make = new QPushButton("Make from a text…");
+
+    auto* tools = new QHBoxLayout;
+    tools->addWidget(origin_, 1);
+    tools->addWidget(gaps_only_);
+    tools->addWidget(make);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(6, 6, 6, 6);
+    layout->addWidget(summary_);
+    layout->addLayout(tools);
+    layout->addWidget(table_, 1);
+    layout->addWidget(instead_of_table_, 1);
+
+    connect(make, &QPushButton::clicked, this, &CoverageView::make_requested);
+    connect(gaps_only_, &QCheckBox::toggled, model_, &CoverageModel::set_gaps_only);
+    connect(sorted_, &QAbstractItemModel::modelReset, this, &CoverageView::refresh);
+    connect(&workspace, &Workspace::selection_changed, this, &CoverageView::follow_selection);
+    connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+            [this](const QItemSelection& added) { publish_selection(added.indexes().value(0)); });
+    refresh();
+}
+
+void CoverageView::refresh() {
+    const bool has_imatrix = !model_->summary().isEmpty();
+    const bool has_rows = model_->rowCount() > 0;
+    summary_->setText(has_imatrix ? model_->summary() : "No importance matrix is loaded");
+    origin_->setText(model_->origin());
+    gaps_only_->setEnabled(has_imatrix);
+    table_->setVisible(has_rows);
+    instead_of_table_->setVisible(!has_rows);
+    instead_of_table_->setText(
+        has_imatrix ? "There are no gaps."
+                    : "An importance matrix tells the encoders which columns matter. Load one, or "
+                      "make one from a text, to see what it covers.");
+
+    QString longest;
+    bool has_experts = false;
+    for (int index = 0; index < model_->rowCount(); ++index) {
+        const CoverageModel::Row& row = model_->row(index);
+        longest = row.name.size() > longest.size() ? row.name.left(48) : longest;
+        has_experts = has_experts || row.coverage.experts > 1 || !row.coverage.unreached_experts.empty();
+    }
+    table_->fit_column(CoverageModel::tensor, longest);
+    table_->fit_column(CoverageModel::state, "MM unused entry");
+    table_->fit_column(CoverageModel::zero_columns, "000 of 000000");
+    table_->fit_column(CoverageModel::experts, "000 of 000  MMMMMMMM");
+    table_->setColumnHidden(CoverageModel::experts, !has_experts);
+    table_->setColumnHidden(CoverageModel::never_reached, !has_experts);
+    table_->horizontalHeader()->setStretchLastSection(has_experts);
+    follow_selection();
+}
+
+void CoverageView::follow_selection() {
+    const QScopedValueRollback following(is_following_, true);
+    const int row = workspace_.selection() ? model_->row_of(*workspace_.selection()) : -1;
+    if (row < 0) {
+        table_->clearSelection();
+    } else if (const QModelIndex index = sorted_->mapFromSource(model_->index(row, 0));
+               !table_->selectionModel()->isRowSelected(index.row())) {
+        table_->setCurrentIndex(index);
+    }
+}
+
+void CoverageView::publish_selection(const QModelIndex& index) {
+    if (!is_following_ && index.isValid() && row_at(index).tensor) {
+        workspace_.select(row_at(index).tensor);
+    }
+}
+
+} // namespace bitlathe::studio

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "app/studio/models/imatrix/imatrix_maker.hpp"
+#include "app/studio/views/job_dialog.hpp"
+
+class QCheckBox;
+class QPlainTextEdit;
+class QSpinBox;
+
+namespace bitlathe::studio {
+
+class PathField;
+
+/// Makes an importance matrix from a text file with the user's llama-imatrix, and loads it.
+class MakeImatrixDialog : public JobDialog {
+public:
+    explicit MakeImatrixDialog(Workspace& workspace, QWidget* parent = nullptr);
+
+    [[nodiscard]] bool is_busy() const override { return maker_.is_busy(); }
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    void build_form();
+    void follow_model();
+    void look_for_program();
+    void refresh();
+    void start() override;
+    void cancel() override { maker_.cancel(); }
+    [[nodiscard]] ImatrixRequest request() const;
+
+    Workspace& workspace_;
+    ImatrixMaker maker_;
+    /// The path of the model that the form describes.
+    std::string model_path_;
+    bool has_program_ = false;
+
+    QWidget* form_;
+    PlainLabel* introduction_;
+    PathField* text_ = nullptr;
+    PathField* output_ = nullptr;
+    PathField* llama_folder_ = nullptr;
+    QSpinBox* chunk_size_;
+    QSpinBox* most_chunks_;
+    QCheckBox* process_output_;
+    QCheckBox* parse_special_;
+    QPlainTextEdit* log_;
+};
+
+} // namespace bitlathe::studio

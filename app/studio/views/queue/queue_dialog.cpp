@@ -1,0 +1,259 @@
+#include "app/studio/views/queue/queue_dialog.hpp"
+
+#include "app/studio/models/text.hpp"
+#include "app/studio/views/confirm.hpp"
+#include "app/studio/views/list_table.hpp"
+#include "app/studio/views/message_list.hpp"
+#include "app/studio/views/path_field.hpp"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QClipboard>
+#include <QDesktopServices>
+#include <QDir>
+#include <QFormLayout>
+#include <QPushButton>
+#include <QSettings>
+
+#include <algorithm>
+
+namespace bitlathe::studio {
+namespace {
+
+constexpr const char* ticked_key = "queue/ticked";
+
+QStringList common_mixes() {
+    return {"Q8_0", "Q6_K",   "Q5_K_M", "Q5_K_S", "Q4_K_M", "Q4_K_S",
+            "Q4_0", "IQ4_XS", "Q3_K_L", "Q3_K_M", "Q3_K_S", "Q2_K"};
+}
+
+QString usual_folder(const std::string& model_path) {
+    return QFileInfo(QString::fromStdString(model_path)).absoluteDir().filePath("quantized");
+}
+
+QList<Message> messages_of(const BatchPlan& plan) {
+    constexpr std::size_t most_shown = 30;
+    QList<Message> messages;
+    for (const Finding& finding :
+         std::span{plan.findings}.first(std::min(plan.findings.size(), most_shown))) {
+        messages.append({finding.severity == Severity::error ? Message::Kind::error : Message::Kind::warning,
+                         QString::fromStdString(finding.message)});
+    }
+    if (plan.findings.size() > most_shown) {
+        messages.append(
+            {Message::Kind::note, QString("%1 more are not shown").arg(plan.findings.size() - most_shown)});
+    }
+    return messages;
+}
+
+} // namespace
+
+QueueDialog::QueueDialog(const Workspace& workspace, QWidget* parent)
+    : JobDialog("Batch queue", "&Start", parent),
+      workspace_(workspace),
+      queue_(workspace),
+      form_(new QWidget),
+      name_(new QLineEdit),
+      resume_(new QCheckBox("&Keep unfinished work, and carry on from it")),
+      files_(new ListTable("Files of the batch", &queue_.files())),
+      pause_(add_job_button("&Pause")),
+      copy_(add_button("Copy &table")),
+      open_folder_(add_button("&Open folder")) {
+    build_form();
+    choices_ = build_choices();
+    files_->setTextElideMode(Qt::ElideMiddle);
+    pause_->setCheckable(true);
+    copy_->setToolTip("As Markdown, for a model card");
+
+    auto* tables = new QHBoxLayout;
+    tables->addWidget(choices_, 2);
+    tables->addWidget(files_, 3);
+    body().addWidget(form_);
+    body().addLayout(tables, 1);
+    order_tabs();
+    resize(1140, 620);
+
+    connect(&queue_, &BatchQueue::changed, this, &QueueDialog::refresh);
+    connect(&queue_, &BatchQueue::noticed, this,
+            [this](const QString& text) { messages().add_event({Message::Kind::note, text}); });
+    connect(&queue_, &BatchQueue::failed, this,
+            [this](const QString& text) { messages().add_event({Message::Kind::error, text}); });
+    connect(&queue_.files(), &QAbstractItemModel::modelReset, this, &QueueDialog::fit_files);
+    connect(&workspace, &Workspace::plan_changed, this, &QueueDialog::follow_workspace);
+    connect(&workspace, &Workspace::loading_changed, this, &QueueDialog::refresh);
+    connect(pause_, &QPushButton::clicked, &queue_, &BatchQueue::set_paused);
+    connect(copy_, &QPushButton::clicked, this, [this] {
+        QApplication::clipboard()->setText(QString::fromStdString(to_markdown(queue_.result().value())));
+    });
+    connect(open_folder_, &QPushButton::clicked, this, [this] {
+        const QFileInfo folder(QString::fromStdString(queue_.plan().directory));
+        QDesktopServices::openUrl(QUrl::fromLocalFile(folder.absoluteFilePath()));
+    });
+    queue_.choices().tick_only(QSettings().value(ticked_key).toStringList());
+    fit_files();
+    refresh();
+}
+
+void QueueDialog::build_form() {
+    auto* form = new QFormLayout(form_);
+    form->setContentsMargins({});
+    folder_ = new PathField(*form, "&Folder", FileRequest::Purpose::folder);
+    name_->setAccessibleName("Names start with");
+    resume_->setToolTip(
+        "After a cancel, a crash or a full disk. Files that are already complete are left alone.");
+    auto* caption = new QLabel("Names start &with");
+    caption->setBuddy(name_);
+    auto* row = new QHBoxLayout;
+    row->addWidget(name_, 1);
+    row->addWidget(resume_);
+    form->addRow(caption, row);
+
+    connect(folder_, &QLineEdit::textChanged, this, &QueueDialog::publish_destination);
+    connect(name_, &QLineEdit::textChanged, this, &QueueDialog::publish_destination);
+    connect(resume_, &QCheckBox::toggled, this, &QueueDialog::publish_destination);
+}
+
+QWidget* QueueDialog::build_choices() {
+    QueueChoices& choices = queue_.choices();
+    auto* table = new ListTable("Mixes and recipes", &choices);
+    table->fit_column(QueueChoices::label, "MM IQ2_XXS-edited");
+    table->fit_column(QueueChoices::size, "1000.00 MiB");
+    // Space ticks the current cell, so the keyboard stays in the column that has the ticks.
+    connect(table->selectionModel(), &QItemSelectionModel::currentChanged, table,
+            [table](const QModelIndex& index) {
+                if (index.column() > QueueChoices::label) {
+                    table->setCurrentIndex(index.siblingAtColumn(QueueChoices::label));
+                }
+            });
+    connect(&choices, &QAbstractItemModel::rowsInserted, table, &QTableView::scrollToTop);
+
+    auto* buttons = new QHBoxLayout;
+    const auto add = [&](const QString& text, const std::function<void()>& perform) {
+        auto* button = new QPushButton(text);
+        button->setAutoDefault(false);
+        buttons->addWidget(button);
+        connect(button, &QPushButton::clicked, this, perform);
+    };
+    add("Common &mixes", [&choices] { choices.tick_only(choices.ticked_labels() + common_mixes()); });
+    add("&Untick all", [&choices] { choices.tick_only({}); });
+    add("Add a &recipe…", [this] {
+        ask_for_file(this, {"Add a recipe", {"Recipes (*.txt)"}},
+                     [this](const QString& path) { add_recipe(path); });
+    });
+
+    auto* panel = new QWidget;
+    auto* layout = new QVBoxLayout(panel);
+    layout->setContentsMargins({});
+    layout->addWidget(table);
+    layout->addLayout(buttons);
+    return panel;
+}
+
+void QueueDialog::add_recipe(const QString& path) {
+    try {
+        queue_.choices().add_recipe(path.toStdString());
+    } catch (const Error& error) {
+        messages().add_event({Message::Kind::error, error.what()});
+    }
+}
+
+void QueueDialog::showEvent(QShowEvent* event) {
+    // Coming back with a result, it must not plan for whatever has been opened since.
+    if (!is_coming_back()) {
+        follow_workspace();
+    }
+    JobDialog::showEvent(event);
+}
+
+// The user may have been away to free some disk space.
+void QueueDialog::changeEvent(QEvent* event) {
+    if (event->type() == QEvent::ActivationChange && isActiveWindow() && !queue_.plan().can_run()) {
+        queue_.check();
+    }
+    JobDialog::changeEvent(event);
+}
+
+void QueueDialog::follow_workspace() {
+    if (isVisible()) {
+        queue_.check();
+    }
+}
+
+void QueueDialog::follow_model() {
+    const std::string& path = workspace_.inputs().model->path();
+    if (path == model_path_) {
+        return;
+    }
+    const bool has_own_folder = !folder_->text().isEmpty() && folder_->text() != usual_folder(model_path_);
+    model_path_ = path;
+    setWindowTitle("Batch queue: " + file_name(path));
+    name_->setPlaceholderText(shown(model_name(path)));
+    name_->clear();
+    if (!has_own_folder) {
+        folder_->setText(usual_folder(path));
+    }
+}
+
+void QueueDialog::publish_destination() {
+    queue_.set_destination({.directory = folder_->path().toStdString(),
+                            .name = name_->text().toStdString(),
+                            .each = {.resume = resume_->isChecked()}});
+}
+
+void QueueDialog::fit_files() {
+    QString longest = "model-f16-Q4_K_M.gguf";
+    for (int row = 0; row < queue_.files().rowCount(); ++row) {
+        const QString name = queue_.files().index(row, QueueFiles::file).data().toString().left(36);
+        longest = name.size() > longest.size() ? name : longest;
+    }
+    files_->fit_column(QueueFiles::file, longest + "MM");
+    files_->fit_column(QueueFiles::size, "1000.00 MiB");
+    files_->fit_column(QueueFiles::bits, "");
+    files_->fit_column(QueueFiles::error, "");
+}
+
+void QueueDialog::refresh() {
+    if (queue_.is_checking()) {
+        follow_model();
+    }
+    const RunStatus& status = queue_.status();
+    const bool is_under_way =
+        status.stage == RunStatus::Stage::running || status.stage == RunStatus::Stage::paused;
+    form_->setEnabled(!is_busy());
+    choices_->setEnabled(!is_busy());
+    pause_->setEnabled(is_under_way);
+    pause_->setChecked(status.stage == RunStatus::Stage::paused);
+    copy_->setEnabled(queue_.result().has_value());
+    open_folder_->setEnabled(queue_.result().has_value());
+    messages().set_standing(messages_of(queue_.plan()));
+    show_state({.status = queue_.status_text(),
+                .share_done = status.weights_total == 0 ? -1 : status.share_done(),
+                .can_start = queue_.can_start(),
+                .can_cancel = is_under_way});
+}
+
+void QueueDialog::start() {
+    const auto proceed = [this] {
+        QSettings().setValue(ticked_key, queue_.choices().ticked_labels());
+        messages().clear_events();
+        files_->setFocus();
+        queue_.start();
+    };
+    constexpr qsizetype most_named = 8;
+    const QStringList existing = queue_.files_to_replace();
+    if (existing.isEmpty()) {
+        proceed();
+        return;
+    }
+    QStringList lines = existing.mid(0, most_named);
+    if (existing.size() > most_named) {
+        lines.append(QString("and %1 more").arg(existing.size() - most_named));
+    }
+    lines.append(resume_->isChecked() ? "\nThose that already hold what is planned are left alone."
+                                      : "\nEach stays as it is until its replacement is complete.");
+    confirm(this, existing.size() == 1 ? "Replace this file?" : "Replace these files?", lines.join('\n'),
+            "Replace", proceed);
+}
+
+} // namespace bitlathe::studio
