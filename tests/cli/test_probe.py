@@ -31,8 +31,8 @@ from tests.support.probe import (
 )
 from tests.support.programs import cpu_devices, llama_quantize, quantize, snapshot
 
-# The kernels add in single precision.
-CLOSE = 1e-4
+# The kernels add in single precision, which moves an output by less than this share of its size.
+CLOSE = 1e-6
 # Those that the gguf package decodes.
 TYPES = [name for name in ALL_TYPES if name not in ("Q2_0", "Q1_0")]
 
@@ -67,7 +67,7 @@ def test_every_type_matches_numpy(flags):
     importance = write_one_of_each(TYPES)
     probe(*flags, *MODELS)
     assert [tensor["type"] for tensor in saved_report()["tensors"]] == TYPES
-    assert saved_errors() == pytest.approx(expected_errors(importance if flags else {}), rel=CLOSE)
+    assert saved_errors() == pytest.approx(expected_errors(importance if flags else {}), abs=CLOSE)
 
 
 @pytest.mark.parametrize(("columns", "seed"), [(1, 0), (3, 4_294_967_295)])
@@ -75,7 +75,7 @@ def test_columns_and_seed(columns, seed):
     importance = write_quantized()
     probe(*IMATRIX, "--columns", columns, "--seed", seed, *MODELS)
     assert saved_report()["probe"] == {"columns": columns, "seed": seed}
-    assert saved_errors() == pytest.approx(expected_errors(importance, columns, seed), rel=CLOSE)
+    assert saved_errors() == pytest.approx(expected_errors(importance, columns, seed), abs=CLOSE)
 
 
 @pytest.mark.parametrize("source", [Type.F32, Type.F16, Type.BF16], ids=lambda source: source.name)
@@ -85,7 +85,7 @@ def test_each_expert_has_its_own_scales_however_large_or_small(source):
         values *= factor * 20.0 ** np.arange(len(values))[:, None]
     Path("old.dat").write_bytes(legacy_imatrix(importance, calls=4))
     probe("--imatrix", "old.dat", *MODELS)
-    assert saved_errors() == pytest.approx(expected_errors(importance), rel=CLOSE)
+    assert saved_errors() == pytest.approx(expected_errors(importance), abs=CLOSE)
 
 
 def test_importance_shows_what_an_imatrix_gains():
@@ -139,7 +139,7 @@ def test_a_very_long_row_is_one_output():
     shape = ((1 << 18) + 64, 2)
     write_pair({"long": matrix(shape)}, {"long": matrix(shape, Type.Q4_0)})
     probe("--mem", "1M", *MODELS)
-    assert saved_errors() == pytest.approx(expected_errors({}), rel=CLOSE)
+    assert saved_errors() == pytest.approx(expected_errors({}), abs=CLOSE)
 
 
 def test_patterns_choose_tensors_and_keep_their_case():

@@ -1,6 +1,7 @@
 """Whatever goes wrong with the GPU, a run ends with the right file or with a clear error and none."""
 
-import ctypes.util
+import contextlib
+import ctypes
 import re
 from pathlib import Path
 
@@ -111,7 +112,8 @@ def test_no_driver():
 
 
 def test_a_machine_without_a_driver_gets_one_plain_line():
-    if ctypes.util.find_library("cuda"):
+    with contextlib.suppress(OSError):
+        ctypes.CDLL("libcuda.so.1")
         pytest.skip("skipped: this machine has an NVIDIA driver")
     write_model()
     said = run(BITLATHE, "quantize", *WORDS, "out.gguf", "Q8_0", environment={"LD_LIBRARY_PATH": ""}).stderr
