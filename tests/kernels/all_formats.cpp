@@ -1,6 +1,7 @@
 // The build compiles the formats from generated sources. This file gives the linter all of them at once.
 
 #include "all_formats.hpp"
+
 #include "kernels/cpu/entry.hpp"
 #include "kernels/cpu/refine_entry.hpp"
 #include "kernels/refine/iq2.hpp"
