@@ -112,9 +112,7 @@ private:
             warn("the errors are not compared, since the reference's is not finite");
             return;
         }
-        // An error that overflows its sum fails, even if it lies outside the sample.
-        check_ratio(Rule::mse_ratio, "MSE", tensor.mse ? tensor.mse_ratio : std::nullopt,
-                    tensor.reference_mse, gate.max_mse_ratio);
+        check_ratio(Rule::mse_ratio, "MSE", tensor.mse_ratio, tensor.reference_mse, gate.max_mse_ratio);
         check_ratio(Rule::weighted_mse_ratio, "weighted MSE", tensor.weighted_mse_ratio,
                     tensor.reference_weighted_mse, gate.max_mse_ratio);
     }
@@ -126,11 +124,9 @@ private:
                  fmt::format("the {} is {} times the reference's, above {}", error,
                              beside_limit(ratio.value_or(0), limit), limit),
                  ratio, limit);
-        } else if (!ratio && theirs) {
-            fail(rule,
-                 *theirs == 0 ? fmt::format("the reference's {} is 0, and this one is not", error)
-                              : fmt::format("the {} is too large to measure", error),
-                 std::nullopt, limit);
+        } else if (!ratio && theirs == 0) {
+            fail(rule, fmt::format("the reference's {} is 0, and this one is not", error), std::nullopt,
+                 limit);
         }
     }
 

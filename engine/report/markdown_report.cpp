@@ -62,8 +62,10 @@ std::string failures_section(const Report& report) {
 }
 
 std::string types_section(const Report& report) {
-    std::string text = "\n### Types\n\n| Type | Tensors | Weights | Size | Largest relative error |\n"
-                       "| --- | ---: | ---: | ---: | ---: |\n";
+    const auto error = report.probe ? &TensorReport::output_error : &TensorReport::relative_error;
+    std::string text = fmt::format("\n### Types\n\n| Type | Tensors | Weights | Size | Largest {} error |\n"
+                                   "| --- | ---: | ---: | ---: | ---: |\n",
+                                   report.probe ? "output" : "relative");
     for (const TypeInfo& type : all_types) {
         std::uint64_t tensors = 0;
         std::uint64_t weights = 0;
@@ -72,7 +74,7 @@ std::string types_section(const Report& report) {
             if (tensor.type == type.type) {
                 ++tensors;
                 weights += tensor.weights;
-                largest = std::max(largest, tensor.relative_error);
+                largest = std::max(largest, tensor.*error);
             }
         }
         if (tensors != 0) {

@@ -261,14 +261,14 @@ def test_the_reference_is_no_excuse_for_a_nan_and_its_own_nan_is_no_fault():
     assert compare("theirs.gguf", "--reference", "theirs.gguf", status=2).failures == [(MATRIX, "finite")]
 
 
-def test_a_finite_error_too_large_to_sum_fails():
+def test_an_error_whose_square_is_beyond_single_precision_is_measured():
     weights = random_weights((32, 40))
     GgufFile({}, {"w": Tensor.of(weights)}).write("model.gguf")
     GgufFile({}, {"w": Tensor.of(weights, Type.MXFP4)}).write("theirs.gguf")
     GgufFile({}, {"w": changed(Tensor.of(weights, Type.MXFP4), [1], 0, b"\xf0")}).write("candidate.gguf")
-    # The sample leaves row 1 out.
-    for reference in ("theirs.gguf", "builtin"):
-        assert compare("candidate.gguf", "--reference", reference, status=2).failures == [("w", "mse_ratio")]
+    result = compare("candidate.gguf", "--reference", "theirs.gguf", status=2)
+    assert result.failures == [("w", "mse_ratio")]
+    assert result.rows["w"]["mse"] > 1e60
 
 
 def test_tensors_that_the_reference_lacks_too_are_a_warning():

@@ -84,8 +84,17 @@ def test_json_follows_its_schema(failed):
     quantize(*IMATRIX, "--reference", "builtin", "--report", "own.json", "model.gguf", "own.gguf", "Q4_K_M")
     jsonschema.validate(read_report("own.json"), closed(SCHEMA))
     assert read_report("own.json")["effort"] == "exact"
-    run(BITLATHE, "probe", "--device", "cpu", "--report", "probe.json", "model.gguf", "own.gguf")
-    jsonschema.validate(read_report("probe.json"), closed(SCHEMA))
+
+
+def test_a_probes_reports_show_the_output_error():
+    write_sample(Layout(layers=1))
+    quantize("model.gguf", "out.gguf", "Q8_0")
+    files = [f"--report=report.{extension}" for extension in ("json", "md", "html")]
+    run(BITLATHE, "probe", "--device", "cpu", *files, "model.gguf", "out.gguf")
+    jsonschema.validate(read_report(), closed(SCHEMA))
+    largest = max(row["output_error"] or 0 for row in read_report()["tensors"])
+    assert re.search(rf"^\| Q8_0 \|.* {re.escape(f'{largest:.3e}')} \|$", Path("report.md").read_text(), re.M)
+    assert "<figcaption><b>Output error</b>" in Path("report.html").read_text()
 
 
 def test_the_first_releases_report_is_still_valid():
