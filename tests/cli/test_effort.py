@@ -6,7 +6,14 @@ import pytest
 from tests.cli.mixes import MIXES
 from tests.support.gguf_file import decode, read_tensors, read_types
 from tests.support.models import Layout, make_importance, write_sample
-from tests.support.programs import assert_same_file, cpu_devices, exhaustive, llama_quantize, quantize, refusal
+from tests.support.programs import (
+    assert_same_file,
+    cpu_devices,
+    exhaustive,
+    llama_quantize,
+    quantize,
+    refusal,
+)
 
 QUICK = ["Q6_K", "Q5_K_M", "Q4_K_M", "Q3_K_M", "Q2_K", "IQ4_XS", "IQ4_NL", "IQ3_M"]
 EVERY_K_AND_IQ = [mix for mix in MIXES if ("_K" in mix or "IQ" in mix) and "IQ1" not in mix]
@@ -22,7 +29,9 @@ def weighted_errors(path, importance):
     }
 
 
-@pytest.mark.parametrize("mixes", [QUICK, pytest.param(EVERY_K_AND_IQ, marks=exhaustive)], ids=["quick", "all"])
+@pytest.mark.parametrize(
+    "mixes", [QUICK, pytest.param(EVERY_K_AND_IQ, marks=exhaustive)], ids=["quick", "all"]
+)
 def test_the_same_types_with_less_weighted_error(mixes) -> None:
     importance = make_importance(write_sample(Layout(layers=4, rows=32, kv_heads=2)))
     ratios = {}

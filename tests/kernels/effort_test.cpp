@@ -41,8 +41,10 @@ std::vector<double> block_errors(Type type, const Bytes& blocks, std::span<const
 /// The weighted error at the best effort over that at the exact one. It also checks every block.
 double error_ratio(Type type, std::span<const float> weights, std::span<const float> importance) {
     const cpu::Kernels kernels;
-    const auto exact = block_errors(type, encode(kernels, type, weights, row_length, importance), weights, importance);
-    const auto best = block_errors(type, encode_best(kernels, type, weights, importance), weights, importance);
+    const auto exact =
+        block_errors(type, encode(kernels, type, weights, row_length, importance), weights, importance);
+    const auto best =
+        block_errors(type, encode_best(kernels, type, weights, importance), weights, importance);
     for (std::size_t block = 0; block < exact.size(); ++block) {
         EXPECT_LE(best[block], exact[block]) << "block " << block;
     }
@@ -74,7 +76,8 @@ TEST_P(BestEffort, GivesTheSameBytesOnEveryInstructionSet) {
         const std::vector<float> importance = sample_importance(kind, row_length, 3);
         const Bytes expected = encode_best(cpu::Kernels{cpu::Isa::scalar}, GetParam(), weights, importance);
         for (const cpu::Kernels& kernels : supported_kernels()) {
-            EXPECT_TRUE(encode_best(kernels, GetParam(), weights, importance) == expected) << cpu::name(kernels.isa());
+            EXPECT_TRUE(encode_best(kernels, GetParam(), weights, importance) == expected)
+                << cpu::name(kernels.isa());
         }
         EXPECT_TRUE(std::ranges::all_of(decode(cpu::Kernels{}, GetParam(), expected),
                                         [](float value) { return std::isfinite(value); }));
