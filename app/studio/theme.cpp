@@ -3,7 +3,9 @@
 #include <QApplication>
 #include <QPainter>
 #include <QPixmap>
-#include <QStyle>
+#include <QProxyStyle>
+#include <QStyleFactory>
+#include <QStyleOption>
 #include <QSvgRenderer>
 #include <QToolTip>
 
@@ -61,6 +63,37 @@ QPalette make_palette(bool dark) {
     return palette;
 }
 
+/// Fusion outlines things in a darker shade of the window, which cannot be seen on a dark one.
+class OutlinedFusion : public QProxyStyle {
+public:
+    OutlinedFusion() : QProxyStyle("fusion") {}
+
+    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter, const QWidget* widget) const override {
+        QProxyStyle::drawPrimitive(element, option, painter, widget);
+        if (element != PE_IndicatorCheckBox && element != PE_IndicatorRadioButton && element != PE_FrameMenu && element != PE_PanelMenu) {
+            return;
+        }
+        const Theme theme = theme_for(option->palette);
+        if (!theme.dark) {
+            return;
+        }
+        const bool is_menu = element == PE_FrameMenu || element == PE_PanelMenu;
+        const bool has_key_focus = option->state.testFlags(State_HasFocus | State_KeyboardFocusChange);
+        const QColor outline = blend(theme.faint_text, theme.surface, is_menu || !option->state.testFlag(State_Enabled) ? 0.6 : 0.2);
+        painter->save();
+        painter->setRenderHint(QPainter::Antialiasing);
+        painter->setPen(has_key_focus && !is_menu ? theme.ours : outline);
+        painter->setBrush(Qt::NoBrush);
+        const QRectF box = QRectF(option->rect).adjusted(0.5, 0.5, -0.5, -0.5);
+        if (element == PE_IndicatorRadioButton) {
+            painter->drawEllipse(box);
+        } else {
+            painter->drawRect(box);
+        }
+        painter->restore();
+    }
+};
+
 } // namespace
 
 QColor Theme::color(Ink ink) const {
@@ -98,9 +131,9 @@ void apply_theme(ThemeChoice choice) {
     static const QPalette system_tooltips = QToolTip::palette();
     const bool follows_system = choice == ThemeChoice::system;
     // Other styles take some of their colours from the desktop, whatever the palette says.
-    const QString style = follows_system ? system_style : "fusion";
-    if (QApplication::style()->name() != style) {
-        QApplication::setStyle(style);
+    const bool wants_fusion = !follows_system || system_style == "fusion";
+    if (wants_fusion != (dynamic_cast<OutlinedFusion*>(QApplication::style()) != nullptr)) {
+        QApplication::setStyle(wants_fusion ? new OutlinedFusion : QStyleFactory::create(system_style));
     }
     // A palette with no colour set leaves them all to the desktop, now and when that changes.
     QPalette palette = make_palette(choice == ThemeChoice::dark);
