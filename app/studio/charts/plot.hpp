@@ -93,6 +93,7 @@ struct Series {
 /// A dashed line across the plot, such as a threshold. The axis makes room for it.
 struct Guide {
     double value = 0;
+    /// For the legend.
     QString label;
     Ink ink = Ink::error;
     /// At an x value, not a value of the left axis.

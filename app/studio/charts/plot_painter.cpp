@@ -12,6 +12,8 @@ namespace {
 
 constexpr double swatch_width = 17;
 constexpr double entry_gap = 11;
+// An underscore can reach below the font's height.
+constexpr int centered_whole = static_cast<int>(Qt::AlignCenter) | Qt::TextDontClip;
 
 // The middle of a pixel, where a thin line is sharp.
 double crisp(double position) {
@@ -19,7 +21,7 @@ double crisp(double position) {
 }
 
 void draw_elided(QPainter& painter, const QRectF& box, Qt::Alignment alignment, const QString& text) {
-    painter.drawText(box, static_cast<int>(alignment | Qt::AlignVCenter),
+    painter.drawText(box, static_cast<int>(alignment | Qt::AlignVCenter) | Qt::TextDontClip,
                      QFontMetricsF(painter.font()).elidedText(text, Qt::ElideRight, box.width() + 1));
 }
 
@@ -89,79 +91,79 @@ void paint_error_bars(QPainter& painter, const Series& series, const PlacedSerie
     }
 }
 
-// On a patch of the background, so that it can be read over bars and lines.
-void draw_tag(QPainter& painter, const QRectF& box, const QString& text, const QColor& color,
-              const Theme& theme) {
-    QColor patch = theme.surface;
-    patch.setAlphaF(0.85F);
-    painter.fillRect(box, patch);
-    painter.setPen(color);
-    painter.drawText(box, Qt::AlignCenter, text);
-}
-
 QRectF box_for(const QPainter& painter, const QString& text) {
     const QFontMetricsF metrics(painter.font());
-    return {0, 0, metrics.horizontalAdvance(text) + 4, metrics.height() - 1};
+    return {0, 0, metrics.horizontalAdvance(text) + 4, std::ceil(metrics.height())};
 }
 
-// Returns the room that its label takes.
-QRectF paint_guide(QPainter& painter, const Guide& guide, const Layout& layout, const Theme& theme) {
+void paint_guide(QPainter& painter, const Guide& guide, const Layout& layout, const Theme& theme) {
     const PlacedAxis& axis = guide.vertical ? layout.x : layout.y;
-    if (!axis.contains(guide.value)) {
-        return {};
+    if (axis.contains(guide.value)) {
+        const double at = crisp(axis.pixel_of(guide.value));
+        const QRectF& area = layout.area;
+        painter.setPen(QPen(theme.color(guide.ink), 1, Qt::DashLine));
+        painter.drawLine(guide.vertical ? QLineF(at, area.top(), at, area.bottom())
+                                        : QLineF(area.left(), at, area.right(), at));
     }
-    const double at = crisp(axis.pixel_of(guide.value));
-    const QRectF& area = layout.area;
-    painter.setPen(QPen(theme.color(guide.ink), 1, Qt::DashLine));
-    painter.drawLine(guide.vertical ? QLineF(at, area.top(), at, area.bottom())
-                                    : QLineF(area.left(), at, area.right(), at));
-    if (guide.label.isEmpty()) {
-        return {};
-    }
-    QRectF box = box_for(painter, guide.label);
-    if (guide.vertical) {
-        box.moveTopLeft({at + 2 + box.width() < area.right() ? at + 2 : at - 2 - box.width(), area.top()});
-    } else {
-        box.moveTopRight({area.right(), at - 2 - box.height() > area.top() ? at - 2 - box.height() : at + 2});
-    }
-    draw_tag(painter, box, guide.label, theme.color(guide.ink), theme);
-    return box;
 }
 
-// Each label takes the first free place around its point. Those of the series on top choose first.
-void paint_labels(QPainter& painter, const Plot& plot, const Layout& layout, std::vector<QRectF> taken,
-                  const Theme& theme) {
+// The room that the marks and the lines take.
+std::vector<QRectF> obstacles(const Plot& plot, const Layout& layout) {
+    std::vector<QRectF> taken;
     for (std::size_t index = 0; index < plot.series.size(); ++index) {
-        if (plot.series[index].style == Style::marks) {
-            const double radius = plot.series[index].size / 2;
-            for (const QPointF& center : layout.series[index].shape) {
-                taken.emplace_back(center.x() - radius, center.y() - radius, 2 * radius, 2 * radius);
+        const Series& series = plot.series[index];
+        const QPolygonF& shape = layout.series[index].shape;
+        for (qsizetype corner = 0; corner < shape.size(); ++corner) {
+            if (series.style == Style::marks) {
+                taken.emplace_back(shape[corner] - QPointF(series.size, series.size) / 2,
+                                   QSizeF(series.size, series.size));
+            } else if (series.style == Style::line && corner > 0) {
+                const QLineF segment(shape[corner - 1], shape[corner]);
+                const int steps = static_cast<int>(segment.length() / 8) + 1;
+                for (int step = 0; step < steps; ++step) {
+                    taken.emplace_back(segment.pointAt(static_cast<double>(step) / steps), QSizeF(1, 1));
+                }
             }
         }
     }
-    const QRectF room = layout.area.adjusted(0, -6, 6, 0);
+    return taken;
+}
+
+std::optional<QRectF> free_place(QRectF box, const QPointF& point, double radius, const QRectF& room,
+                                 const std::vector<QRectF>& taken) {
     constexpr std::array<QPointF, 8> directions{
-        {{1, 0}, {1, -1}, {0, -1}, {-1, 0}, {-1, 1}, {0, 1}, {1, 1}, {-1, -1}}};
+        {{1, 0}, {0, -1}, {1, -1}, {-1, 0}, {0, 1}, {-1, 1}, {1, 1}, {-1, -1}}};
+    for (const double gap : {radius + 1, radius + 5}) {
+        for (const QPointF& direction : directions) {
+            box.moveCenter(point + QPointF(direction.x() * (box.width() / 2 + gap),
+                                           direction.y() * (box.height() / 2 + gap)));
+            if (room.contains(box) &&
+                std::ranges::none_of(taken, [&box](const QRectF& other) { return other.intersects(box); })) {
+                return box;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+// Each label takes the first free place around its point. Those of the series on top choose first.
+void paint_labels(QPainter& painter, const Plot& plot, const Layout& layout, const Theme& theme) {
+    std::vector<QRectF> taken;
     for (std::size_t index = plot.series.size(); index-- > 0;) {
         const Series& series = plot.series[index];
+        painter.setPen(series.ink == Ink::faint ? theme.faint_text : theme.text);
         for (const std::size_t drawn : layout.series[index].drawn) {
             const Point& point = series.points[drawn];
             if (point.label.isEmpty()) {
                 continue;
             }
-            QRectF box = box_for(painter, point.label);
-            const double gap = series.size / 2 + 1;
-            for (const QPointF& direction : directions) {
-                box.moveCenter(layout.position_of(series, point) +
-                               QPointF(direction.x() * (box.width() / 2 + gap),
-                                       direction.y() * (box.height() / 2 + gap)));
-                const auto overlaps = [&box](const QRectF& other) { return other.intersects(box); };
-                if (room.contains(box) && std::ranges::none_of(taken, overlaps)) {
-                    painter.setPen(series.ink == Ink::faint ? theme.faint_text : theme.text);
-                    painter.drawText(box, Qt::AlignCenter, point.label);
-                    taken.push_back(box);
-                    break;
-                }
+            if (taken.empty()) {
+                taken = obstacles(plot, layout);
+            }
+            if (const auto box = free_place(box_for(painter, point.label), layout.position_of(series, point),
+                                            series.size / 2, layout.area.adjusted(0, -6, 6, 0), taken)) {
+                painter.drawText(*box, centered_whole, point.label);
+                taken.push_back(*box);
             }
         }
     }
@@ -196,13 +198,19 @@ Heading lay_out_heading(const Plot& plot, const QRectF& first_row, double width,
     };
 
     double legend_width = 0;
-    for (std::size_t index = 0; index < plot.series.size(); ++index) {
-        const Series& series = plot.series[index];
-        if (!series.name.isEmpty() && !series.points.empty()) {
-            const double own_width = std::ceil(swatch_width + small.horizontalAdvance(series.name));
-            heading.legend.push_back({index, {0, 0, std::min(own_width, width), line}});
+    const auto add_entry = [&](const QString& name, std::size_t index, bool is_guide) {
+        if (!name.isEmpty()) {
+            const double own_width = std::ceil(swatch_width + small.horizontalAdvance(name));
+            heading.legend.push_back({index, is_guide, {0, 0, std::min(own_width, width), line}});
             legend_width += own_width + entry_gap;
         }
+    };
+    for (std::size_t index = 0; index < plot.series.size(); ++index) {
+        add_entry(plot.series[index].points.empty() ? QString() : plot.series[index].name, index, false);
+    }
+    // Beside its line, a guide's label could hide the very points that cross it.
+    for (std::size_t index = 0; index < plot.guides.size(); ++index) {
+        add_entry(plot.guides[index].label, index, true);
     }
 
     // The legend shares a row with the title or the note if it can, and otherwise has rows of its own.
@@ -239,9 +247,16 @@ void paint_heading(QPainter& painter, const Plot& plot, const Heading& heading, 
     draw_elided(painter, heading.title, Qt::AlignLeft, plot.title);
     painter.setFont(small_font(font));
     for (const Heading::Entry& entry : heading.legend) {
-        const Series& series = plot.series[entry.series];
-        draw_swatch(painter, series, {entry.box.left() + 7, entry.box.center().y()}, theme);
-        draw_elided(painter, entry.box.adjusted(swatch_width, 0, 0, 0), Qt::AlignLeft, series.name);
+        const QPointF center(entry.box.left() + 7, entry.box.center().y());
+        if (entry.is_guide) {
+            painter.setPen(QPen(theme.color(plot.guides[entry.index].ink), 1, Qt::DashLine));
+            painter.drawLine(QLineF(center.x() - 6, crisp(center.y()), center.x() + 6, crisp(center.y())));
+            painter.setPen(theme.text);
+        } else {
+            draw_swatch(painter, plot.series[entry.index], center, theme);
+        }
+        draw_elided(painter, entry.box.adjusted(swatch_width, 0, 0, 0), Qt::AlignLeft,
+                    entry.is_guide ? plot.guides[entry.index].label : plot.series[entry.index].name);
     }
     painter.setPen(theme.faint_text);
     draw_elided(painter, heading.note, Qt::AlignLeft, plot.note);
@@ -269,7 +284,7 @@ void paint_axes(QPainter& painter, const Plot& plot, const Layout& layout, const
         QRectF box = box_for(painter, tick.label);
         box.moveCenter({layout.x.pixel_of(tick.value), area.bottom() + 3 + line / 2});
         box.moveRight(std::min(box.right(), bounds.right() + 8));
-        painter.drawText(box, Qt::AlignCenter, tick.label);
+        painter.drawText(box, centered_whole, tick.label);
     }
     draw_elided(painter, {area.left(), area.bottom() + line + 4, area.width(), line}, Qt::AlignHCenter,
                 plot.x.title);
@@ -288,12 +303,10 @@ void paint_axes(QPainter& painter, const Plot& plot, const Layout& layout, const
 }
 
 void paint_annotations(QPainter& painter, const Plot& plot, const Layout& layout, const Theme& theme) {
-    std::vector<QRectF> taken;
-    taken.reserve(plot.guides.size());
     for (const Guide& guide : plot.guides) {
-        taken.push_back(paint_guide(painter, guide, layout, theme));
+        paint_guide(painter, guide, layout, theme);
     }
-    paint_labels(painter, plot, layout, std::move(taken), theme);
+    paint_labels(painter, plot, layout, theme);
     if (!plot.message.isEmpty()) {
         constexpr int flags = static_cast<int>(Qt::AlignCenter) | Qt::TextWordWrap;
         const QRectF room = layout.area.adjusted(10, 0, -10, 0);

@@ -18,7 +18,9 @@ namespace bitlathe::studio::plot {
 /// Where the title, the note and the legend go.
 struct Heading {
     struct Entry {
-        std::size_t series = 0;
+        /// Into the plot's series, or its guides.
+        std::size_t index = 0;
+        bool is_guide = false;
         QRectF box;
     };
 

@@ -38,8 +38,8 @@ std::vector<plot::Series> empty_series(const RunFigures& run, const Measure& mea
                                     .ink = Ink::reference,
                                     .mark = sampled ? Mark::diamond : Mark::dot,
                                     .hollow = true,
-                                    .size = sampled ? 12.0 : 10.0};
-    series[RunSeries::ours] = {.name = run.name};
+                                    .size = sampled ? 13.0 : 10.0};
+    series[RunSeries::ours] = {.name = run.name, .size = 6};
     if (measure.needs_reference()) {
         const bool bars = measure.kind == Measure::Kind::agreement;
         series[RunSeries::ours] = {.name = sampled ? "Sampled rows" : "Every block",
@@ -108,7 +108,7 @@ std::optional<Threshold> outlier_threshold(const Measure& measure, const std::ve
     std::ranges::transform(points, values.begin(), &plot::Point::y);
     const auto median = values.begin() + std::ssize(values) / 2;
     std::ranges::nth_element(values, median);
-    return measure.kind == Measure::Kind::decibels ? Threshold{*median - 5, "median − 5 dB", false}
+    return measure.kind == Measure::Kind::decibels ? Threshold{*median - 5, "Median − 5 dB", false}
                                                    : Threshold{*median * 3, "3 × median", false};
 }
 
@@ -123,10 +123,10 @@ std::optional<Threshold> threshold_of(const RunFigures& run, const Measure& meas
     }
     if (measure.kind == Measure::Kind::agreement) {
         const double least = limit.value_or(run.gate.min_agreement);
-        return Threshold{least, "limit " + short_percent(least)};
+        return Threshold{least, "Limit " + short_percent(least)};
     }
     const double value = limit.value_or(run.gate.max_mse_ratio);
-    return Threshold{value, "limit " + QString::number(value)};
+    return Threshold{value, "Limit " + QString::number(value)};
 }
 
 void add_threshold(plot::Plot& plot, const Measure& measure, const Threshold& threshold) {
@@ -206,7 +206,7 @@ plot::Plot run_plot(const RunFigures& run, const Measure& measure, std::optional
     }
 
     if (measure.kind == Measure::Kind::ratio && run.effort == Effort::best) {
-        plot.guides.push_back({1, measure.needs_importance ? "" : "the reference's", Ink::faint});
+        plot.guides.push_back({1, measure.needs_importance ? "" : "The reference's", Ink::faint});
     }
     if (const auto threshold = threshold_of(run, measure, limit, plot.series[RunSeries::ours].points)) {
         add_threshold(plot, measure, *threshold);

@@ -72,8 +72,11 @@ void SeriesRenderer::update(const Plot& plot, const Layout& layout, const Theme&
             scatter->setMarkerShape(shape_of(series.mark));
             scatter->setMarkerSize(series.size);
         }
+        // Qt Charts places a mark up and to the left by half its pen's width.
+        const double shift =
+            series.style == Style::marks && series.hollow ? layer.points->pen().widthF() / 2 : 0;
         // All at once, because appending points one by one takes quadratic time.
-        layer.points->replace(upwards.map(placed.shape));
+        layer.points->replace(upwards.map(placed.shape.translated(shift, shift)));
         layer.shape->setVisible(!placed.shape.empty());
     }
 }

@@ -21,7 +21,7 @@ constexpr int header = GridCells::header;
 constexpr int margin = 8;
 constexpr double narrowest_cell = 4;
 constexpr double widest_cell = 110;
-constexpr double tallest_cell = 44;
+constexpr double tallest_cell = 52;
 
 } // namespace
 

@@ -4,9 +4,14 @@
 #include "app/studio/models/text.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace bitlathe::studio {
 namespace {
+
+// Labels on all the mixes would hide the curve.
+constexpr std::array landmarks{Mix::TQ1_0,  Mix::IQ1_M,  Mix::IQ2_M, Mix::Q3_K_M,
+                               Mix::Q4_K_M, Mix::Q5_K_M, Mix::Q6_K,  Mix::Q8_0};
 
 QString basis_note(const FitSession& session, const Plan& plan) {
     const QString weighing =
@@ -46,7 +51,10 @@ plot::Plot fit_plot(const FitSession& session, const Plan& plan) {
     }
     plot.series[FitSeries::curve] = {.name = "Best fit", .style = plot::Style::line};
     plot.series[FitSeries::stock] = {.name = "Stock mixes", .ink = Ink::faint, .size = 5};
-    plot.series[FitSeries::chosen_stock] = {.ink = Ink::reference, .mark = plot::Mark::diamond, .size = 11};
+    plot.series[FitSeries::chosen_stock] = {.name = shown(info(session.stock_mix()).name),
+                                            .ink = Ink::reference,
+                                            .mark = plot::Mark::diamond,
+                                            .size = 11};
     plot.series[FitSeries::plan] = {.name = "This plan", .ink = Ink::text, .hollow = true, .size = 14};
 
     const std::uint64_t largest = largest_useful(*curve);
@@ -75,7 +83,9 @@ plot::Plot fit_plot(const FitSession& session, const Plan& plan) {
     for (const StockMix& stock : curve->stock) {
         const QString name = shown(info(stock.mix).name);
         plot::Point point = point_for(sizes, stock.point, name, "\nClick to fit to this size.");
-        point.label = name;
+        if (stock.mix == session.stock_mix() || std::ranges::count(landmarks, stock.mix) > 0) {
+            point.label = name;
+        }
         plot.series[stock.mix == session.stock_mix() ? FitSeries::chosen_stock : FitSeries::stock]
             .points.push_back(point);
     }

@@ -66,6 +66,7 @@ FitView::FitView(Workspace& workspace, QWidget* parent)
     types_button_->setAccessibleName("Types to fit with");
     calibration_button_->setAccessibleName("Calibration");
     calibration_button_->setMenu(make_calibration_menu());
+    calibration_button_->setMinimumWidth(calibration_button_->sizeHint().width() + 12);
     remove_button_->setAccessibleName("Remove the fit");
     retry_button_->setAccessibleName("Estimate");
     slider_->setAccessibleName("File size");
@@ -182,7 +183,7 @@ void FitView::refresh() {
     }
     const bool is_ready = session_.curve() != nullptr;
     target_->setEnabled(is_ready);
-    slider_->setVisible(is_ready);
+    slider_->parentWidget()->setVisible(is_ready);
     retry_button_->setVisible(!is_ready && session_.is_settled() && workspace_.has_model());
     remove_button_->setVisible(session_.is_fitted());
     remove_button_->setText("Back to " + shown(info(session_.stock_mix()).name));
