@@ -86,6 +86,26 @@ private Q_SLOTS:
                     .startsWith("blk.1.ffn_up.weight · Q4_K\nMSE: " + QString::number(*last.mse, 'e', 2)));
     }
 
+    void choosing_the_output_error_probes_the_finished_file() {
+        Views views;
+        named<QComboBox>(views.panel, "Error per tensor: measure").setCurrentText("Output error");
+        QCOMPARE(views.error.plot().message, "Measured once a run has finished.");
+        const auto last_error = [&views] {
+            const bool is_probed =
+                views.run() &&
+                QTest::qWaitFor([&views] { return views.error.drawn_points(RunSeries::ours) == matrices; },
+                                patience_ms);
+            return is_probed ? views.error.plot().series[RunSeries::ours].points.back().y : 0;
+        };
+        // Four bits leave an error of several percent, and four more divide it by about 16.
+        const double coarse = last_error();
+        QVERIFY(coarse > 0.02 && coarse < 0.2);
+        views.workspace.pin(views.row_of("blk.1.ffn_up.weight"), Type::Q8_0);
+        const double fine = last_error();
+        QVERIFY(fine > coarse / 32 && fine < coarse / 6);
+        QCOMPARE(views.error.plot().series[RunSeries::previous].points.at(0).y, coarse);
+    }
+
     void each_state_of_a_tensor_has_its_own_series() {
         const TensorReport done{.weights = 8, .weights_done = 8, .mse = 1e-5};
         const TensorReport running{.weights = 8, .weights_done = 2, .mse = 2e-5};

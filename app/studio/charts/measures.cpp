@@ -9,7 +9,7 @@ namespace bitlathe::studio {
 namespace {
 
 QString why_absent(const Measure& measure, const TensorReport* figures) {
-    if (figures == nullptr || measure.field == &TensorReport::output_error) {
+    if (figures == nullptr || measure.needs_probe()) {
         return "not measured yet";
     }
     if (measure.needs_importance && !figures->weighted_mse) {

@@ -23,6 +23,8 @@ struct Measure {
 
     [[nodiscard]] bool higher_is_worse() const { return kind == Kind::error || kind == Kind::ratio; }
     [[nodiscard]] bool needs_reference() const { return kind == Kind::agreement || kind == Kind::ratio; }
+    /// A run does not measure it.
+    [[nodiscard]] bool needs_probe() const { return field == &TensorReport::output_error; }
     [[nodiscard]] bool is_worse(double value, double than) const {
         return higher_is_worse() ? value > than : value < than;
     }

@@ -160,6 +160,9 @@ QString why_empty(const RunFigures& run, const Measure& measure, bool has_figure
     if (measure.needs_importance && !run.has_importance) {
         return "Open an imatrix to weigh the error.";
     }
+    if (measure.needs_probe() && !has_figures) {
+        return "Measured once a run has finished.";
+    }
     if (has_figures || run.is_running) {
         return {};
     }

@@ -41,6 +41,7 @@ ChartPanel::ChartPanel(Workspace& workspace, const Runner& runner, QWidget* pare
             redraw_timer_.start();
         }
     });
+    connect(&probe_, &OutputProbe::finished, this, &ChartPanel::redraw);
     connect(&runner, &Runner::stage_changed, this, &ChartPanel::redraw);
     connect(&workspace, &Workspace::settings_changed, this, &ChartPanel::redraw);
     connect(&workspace, &Workspace::model_about_to_change, this, [this] {
@@ -89,21 +90,33 @@ void ChartPanel::follow_selection() {
 
 void ChartPanel::redraw() {
     redraw_timer_.stop();
-    const RunFigures run = figures();
+    const RunFigures run = figures(cards_.back()->measure());
     if (std::exchange(effort_, run.effort) != run.effort) {
         // The best effort is meant to change blocks, so what counts is the ratio of the errors.
         cards_.back()->choose_measure(run.effort == Effort::exact ? 0 : run.has_importance ? 2 : 1);
     }
-    for (const ChartCard* card : cards_) {
-        card->chart().set_plot(run_plot(run, card->measure(), card->limit()));
+    cards_.back()->chart().set_plot(run_plot(run, cards_.back()->measure(), cards_.back()->limit()));
+
+    const Measure& measure = cards_.front()->measure();
+    probe_.measure(measure.needs_probe() ? runner_.results() : nullptr, workspace_.settings());
+    plot::Plot errors =
+        run_plot(measure.needs_probe() ? figures(measure) : run, measure, cards_.front()->limit());
+    if (!probe_.message().isEmpty()) {
+        errors.message = probe_.message();
     }
+    cards_.front()->chart().set_plot(std::move(errors));
 }
 
-RunFigures ChartPanel::figures() const {
+RunFigures ChartPanel::figures(const Measure& measure) const {
     RunFigures run{.layers = layers_, .name = "Bitlathe", .is_running = runner_.is_running()};
     run.columns.reserve(tensors_.size());
     for (const std::size_t tensor : tensors_) {
-        run.columns.push_back({runner_.measured(tensor), runner_.previous(tensor)});
+        RunFigures::Column column{runner_.measured(tensor), runner_.previous(tensor)};
+        if (measure.needs_probe()) {
+            column = {column.now != nullptr ? probe_.figures(*runner_.results(), tensor) : nullptr,
+                      column.before != nullptr ? probe_.figures(*runner_.overlay(), tensor) : nullptr};
+        }
+        run.columns.push_back(column);
     }
     const bool has_figures = std::ranges::any_of(run.columns, &RunFigures::Column::now);
     const Plan& plan = has_figures ? runner_.results()->plan : workspace_.plan();
@@ -127,7 +140,7 @@ RunFigures ChartPanel::figures() const {
 }
 
 QString ChartPanel::describe(const ChartCard& card, std::size_t column) const {
-    const RunFigures run = figures();
+    const RunFigures run = figures(card.measure());
     const PlannedTensor& tensor = workspace_.plan().tensors.at(tensors_.at(column));
     const TensorReport* measured = run.columns.at(column).now;
     return QString("%1 · %2\n%3")

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/studio/charts/output_probe.hpp"
 #include "app/studio/charts/run_plots.hpp"
 #include "app/studio/models/runner.hpp"
 #include "app/studio/models/workspace.hpp"
@@ -25,7 +26,7 @@ private:
     void follow_selection();
     void redraw();
     /// It points into the runner's results, so it must not be kept.
-    [[nodiscard]] RunFigures figures() const;
+    [[nodiscard]] RunFigures figures(const Measure& measure) const;
     [[nodiscard]] QString describe(const ChartCard& card, std::size_t column) const;
 
     Workspace& workspace_;
@@ -37,6 +38,7 @@ private:
     std::vector<plot::Tick> layers_;
     Effort effort_ = Effort::exact;
     QTimer redraw_timer_;
+    OutputProbe probe_;
 };
 
 } // namespace bitlathe::studio

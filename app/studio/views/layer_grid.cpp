@@ -23,7 +23,7 @@ LayerGrid::LayerGrid(Workspace& workspace, const Runner& runner, QWidget* parent
     content_box_->setAccessibleName("What the grid shows");
     content_box_->addItem("Types");
     for (std::size_t index = 0; index < error_measures().size(); ++index) {
-        if (const Measure& one = error_measures()[index]; one.field != &TensorReport::output_error) {
+        if (const Measure& one = error_measures()[index]; !one.needs_probe()) {
             content_box_->addItem(one.name, QVariant::fromValue(index));
         }
     }
