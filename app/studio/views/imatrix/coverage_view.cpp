@@ -11,7 +11,6 @@
 #include <QPushButton>
 #include <QScopedValueRollback>
 #include <QSortFilterProxyModel>
-#include <QStyledItemDelegate>
 
 #include <algorithm>
 
@@ -27,13 +26,13 @@ const CoverageModel::Row& row_at(const QModelIndex& index) {
 
 /// Puts an icon before each state, and a strip after the count of experts with a tall mark for each one that
 /// was never reached.
-class CoverageDelegate : public QStyledItemDelegate {
+class CoverageDelegate : public ListDelegate {
 public:
-    using QStyledItemDelegate::QStyledItemDelegate;
+    using ListDelegate::ListDelegate;
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option,
                const QModelIndex& index) const override {
-        QStyledItemDelegate::paint(painter, option, index);
+        ListDelegate::paint(painter, option, index);
         if (index.column() != CoverageModel::experts || index.data().toString().isEmpty()) {
             return;
         }
@@ -56,7 +55,7 @@ public:
 
 protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
-        QStyledItemDelegate::initStyleOption(option, index);
+        ListDelegate::initStyleOption(option, index);
         if (index.column() != CoverageModel::state) {
             return;
         }
