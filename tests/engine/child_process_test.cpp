@@ -1,0 +1,184 @@
+#include "engine/error.hpp"
+#include "engine/imatrix/make.hpp"
+#include "engine/os/child_process.hpp"
+#include "engine/os/descriptor.hpp"
+#include "engine/os/output_file.hpp"
+#include "engine/os/process.hpp"
+#include "engine/tools/llama_tool.hpp"
+#include "tests/engine/workspace.hpp"
+
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <numeric>
+#include <thread>
+
+namespace bitlathe::testing {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using os::ChildProcess;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+using Outcome = ChildProcess::Outcome;
+
+ChildProcess shell(const std::string& script) {
+    return {"/bin/sh", {"-c", script}, ChildProcess::Reading::output};
+}
+
+std::vector<std::string> lines_of(ChildProcess& child) {
+    std::vector<std::string> lines;
+    for (std::string line; child.read_line(line) == Outcome::done;) {
+        lines.push_back(line);
+    }
+    return lines;
+}
+
+/// A zombie counts as ended: reaping a grandchild is up to the system.
+bool comes_to_an_end(const std::string& process) {
+    for (int attempt = 0; attempt < 3000; ++attempt) {
+        std::string state;
+        std::getline(std::ifstream{"/proc/" + process + "/stat"}, state);
+        if (state.empty() || state.find(") Z") != std::string::npos) {
+            return true;
+        }
+        std::this_thread::sleep_for(10ms);
+    }
+    return false;
+}
+
+TEST(ChildProcess, PassesArgumentsAndVariablesAsTheyAre) {
+    ChildProcess child{"/bin/sh",
+                       {"-c", R"(printf '%s\n' "$@"; printf %s "$HOME")", "sh", "a b", "", "$(c) *"},
+                       ChildProcess::Reading::output,
+                       {"HOME=/else where"}};
+    EXPECT_THAT(lines_of(child), ElementsAre("a b", "", "$(c) *", "/else where"));
+}
+
+TEST(ChildProcess, ExchangesMoreThanThePipesHold) {
+    std::vector<std::uint32_t> sent(1 << 20);
+    std::iota(sent.begin(), sent.end(), 0);
+    std::vector<std::uint32_t> received(sent.size());
+    ChildProcess child = shell("head -c 300000 /dev/zero >&2; echo the end >&2; cat");
+    ASSERT_EQ(child.write(std::as_bytes(std::span{sent})), Outcome::done);
+    ASSERT_EQ(child.read(std::as_writable_bytes(std::span{received})), Outcome::done);
+    EXPECT_TRUE(received == sent);
+    EXPECT_TRUE(child.wait().value().succeeded());
+    EXPECT_TRUE(child.last_words().ends_with("the end\n"));
+    EXPECT_LE(child.last_words().size(), 8192);
+}
+
+TEST(ChildProcess, SaysHowItEnded) {
+    EXPECT_EQ(shell("exit 3").wait().value().describe(), "exited with status 3");
+    EXPECT_EQ(shell("kill -TERM $$").wait().value().describe(), "was ended by signal 15 (SIGTERM)");
+    EXPECT_EQ(shell("sleep 600").kill().signal, SIGKILL);
+    EXPECT_THAT([] { ChildProcess("/no/such", {}, ChildProcess::Reading::output); },
+                ThrowsMessage<Error>("/no/such: cannot start: No such file or directory"));
+}
+
+TEST(ChildProcess, WritingToOneThatHasEndedIsNotFatal) {
+    std::vector<std::byte> bytes(4 << 20);
+    ChildProcess child = shell("printf short");
+    EXPECT_EQ(child.write(bytes), Outcome::closed);
+    EXPECT_EQ(child.read(bytes), Outcome::closed);
+}
+
+TEST(ChildProcess, WaitingEndsOnATimeoutOrAStop) {
+    std::vector<std::byte> bytes(4 << 20);
+    ChildProcess child = shell("sleep 600");
+    EXPECT_EQ(child.read(bytes, {.timeout = 10ms}), Outcome::timed_out);
+    EXPECT_EQ(child.write(bytes, {.timeout = 10ms}), Outcome::timed_out);
+    EXPECT_FALSE(child.wait({.timeout = 10ms}));
+
+    std::stop_source source;
+    const std::jthread stopper{[&] {
+        std::this_thread::sleep_for(30ms);
+        source.request_stop();
+    }};
+    EXPECT_EQ(child.read(bytes, {source.get_token()}), Outcome::stopped);
+}
+
+TEST(ChildProcess, LeavesNoProcessOrDescriptorBehind) {
+    const auto descriptors = [] { return std::distance(fs::directory_iterator{"/proc/self/fd"}, {}); };
+    const auto before = descriptors();
+    std::string grandchild;
+    ASSERT_EQ(shell("sleep 600 & echo $!; wait").read_line(grandchild), Outcome::done);
+    EXPECT_TRUE(comes_to_an_end(grandchild));
+    // This one's child keeps the pipes open after it has gone.
+    EXPECT_TRUE(shell("sleep 600 &").wait({.timeout = 60s}).value().succeeded());
+    EXPECT_EQ(::waitpid(-1, nullptr, WNOHANG), -1);
+    EXPECT_EQ(descriptors(), before);
+}
+
+TEST(ChildProcess, InheritsNeitherFilesNorSignalSettings) {
+    const os::Descriptor inheritable{::fcntl(2, F_DUPFD, 100)};
+    ASSERT_TRUE(inheritable.is_open());
+    const os::InterruptGuard guard{1};
+    EXPECT_EQ(shell("test -e /proc/self/fd/" + std::to_string(inheritable.get())).wait().value().status, 1);
+    EXPECT_EQ(shell("kill -PIPE $$").wait().value().signal, SIGPIPE);
+    ChildProcess child{"/bin/grep", {"SigBlk", "/proc/self/status"}, ChildProcess::Reading::output};
+    EXPECT_THAT(lines_of(child), ElementsAre("SigBlk:\t0000000000000000"));
+}
+
+TEST(ChildProcess, KnowsTheRunningProgram) {
+    EXPECT_TRUE(fs::equivalent(os::own_program_path(), ::testing::internal::GetArgvs().front()));
+}
+
+struct LlamaTool : Workspace {
+    std::stop_source source;
+};
+
+TEST_F(LlamaTool, IsFoundByItsPathOrItsFolder) {
+    const std::string program = path("build/bin/llama-x");
+    fs::create_directories(path("build/bin"));
+    os::write_whole_file(program, "#!/bin/sh\n");
+    EXPECT_FALSE(tools::locate("llama-x", program));
+    fs::permissions(program, fs::perms::owner_all);
+    for (const std::string& place : {program, path("build/bin"), path("build"), path(".")}) {
+        EXPECT_TRUE(fs::equivalent(tools::require("llama-x", place), program)) << place;
+    }
+    EXPECT_TRUE(tools::locate("sh"));
+    EXPECT_THAT([] { return tools::require("llama-x"); },
+                ThrowsMessage<Error>(HasSubstr("llama-x is not on PATH. It comes with llama.cpp")));
+}
+
+TEST_F(LlamaTool, ReportsTheCauseOfAFailure) {
+    const auto run = [](const std::string& script) { return tools::run("/bin/sh", {"-c", script}, {}, {}); };
+    EXPECT_THAT([&] { return run("echo loading; echo '0.1 E no such \033tensor' >&2; echo bye; exit 1"); },
+                ThrowsMessage<Error>("/bin/sh exited with status 1: 0.1 E no such \\x1btensor"));
+    EXPECT_THAT([&] { return run("seq 9; exit 2"); },
+                ThrowsMessage<Error>("/bin/sh exited with status 2: 7 | 8 | 9"));
+}
+
+TEST_F(LlamaTool, IsHeardWithinALineAndCanBeStopped) {
+    std::vector<std::string> lines;
+    const tools::Listeners listeners{
+        [&](std::string_view line) { lines.emplace_back(line); },
+        [&](std::string_view line) { return line == "[1]," && source.request_stop(); }};
+    EXPECT_FALSE(tools::run("/bin/sh", {"-c", "echo a; echo b >&2; printf '[1],'; sleep 600"}, listeners,
+                            source.get_token()));
+    EXPECT_THAT(lines, ElementsAre("a", "b"));
+}
+
+TEST(ImatrixProgress, FollowsWhatLlamaImatrixPrints) {
+    ImatrixProgress progress;
+    progress.learn_from("tokenizer.ggml.tokens arr[str,49152] = [1]2,");
+    EXPECT_EQ(progress, ImatrixProgress{});
+    progress.learn_from("0.00.256.629 I compute_imatrix: computing over 12 chunks, n_ctx=64, batch_size=64");
+    EXPECT_EQ(progress, (ImatrixProgress{12, 0}));
+    progress.learn_from("[1]3.25,[2]4.5,[3]7.");
+    EXPECT_EQ(progress, (ImatrixProgress{12, 2, 4.5}));
+    progress.learn_from("0.1 I something else, [1]9,");
+    EXPECT_EQ(progress, (ImatrixProgress{12, 2, 4.5}));
+    progress.learn_from("[11]6,[12]5.75,");
+    EXPECT_EQ(progress, (ImatrixProgress{12, 12, 5.75}));
+}
+
+} // namespace
+} // namespace bitlathe::testing
