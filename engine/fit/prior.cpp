@@ -9,9 +9,11 @@
 namespace bitlathe {
 namespace {
 
-/// A relative error of a quarter counts double. It hedges between SmolLM2, whose damage grows in step with
-/// the error down to IQ1_M, and GPT-2, whose damage at 2 bits is 1.7 to 4.6 times what that would give.
+/// Large errors compound: a relative error of a quarter counts double. It hedges between SmolLM2, whose
+/// damage grows in step with the error down to IQ1_M, and GPT-2, whose damage at 2 bits is 1.7 to 4.6 times
+/// what that would give.
 constexpr double compounding = 4;
+constexpr double most_over_plain = 4;
 
 constexpr std::size_t layer_depths = static_cast<std::size_t>(Depth::outside);
 /// For a model of one layer. With more, each makes up less of the result.
@@ -51,9 +53,10 @@ double felt_error(const TensorEstimate& tensor, const TypeEstimate& type) {
     const TypeEstimate* anchor = tensor.find(Type::Q4_1);
     const bool has_anchor = anchor != nullptr && anchor->weighted_relative_error > 0;
     const double scale = has_anchor ? anchor->relative_error / anchor->weighted_relative_error : 1;
-    // Large errors in different tensors compound.
+    // In such a tensor one unlucky block can decide the weighted error, and the scale must not magnify that.
     const double error = type.weighted_relative_error;
-    return type.logit_error.value_or(scale * error) * (1 + compounding * error);
+    const double scaled = std::min(scale * error, std::max(error, most_over_plain * type.relative_error));
+    return type.logit_error.value_or(scaled) * (1 + compounding * error);
 }
 
 std::string_view name(Depth depth) {
