@@ -167,7 +167,7 @@ private Q_SLOTS:
         QVERIFY(ui.open_with_imatrix());
         ui.click("Keep unfinished work, and carry on from it");
         QVERIFY(ui.start_paused());
-        ui.click("Pause");
+        ui.click("Resume");
         QTRY_VERIFY_WITH_TIMEOUT(ui.child<QProgressBar>("Progress").value() > 100, patience_ms);
         ui.click("Cancel");
         QVERIFY(ui.await_status("Start again to carry on") && ui.await_checks());
@@ -187,7 +187,7 @@ private Q_SLOTS:
         QVERIFY(QFile::copy(ui.model, ui.in_folder("other.gguf")));
         ui.workspace.open_model(ui.in_folder("other.gguf"));
         QVERIFY(ui.settle());
-        ui.click("Pause");
+        ui.click("Resume");
         QVERIFY(ui.await_status("Wrote 2 files"));
         QVERIFY(QFileInfo::exists(ui.made("IQ4_XS")) && !ui.can_click("Start"));
 

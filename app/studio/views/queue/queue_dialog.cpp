@@ -224,6 +224,7 @@ void QueueDialog::refresh() {
     choices_->setEnabled(!is_busy());
     pause_->setEnabled(is_under_way);
     pause_->setChecked(status.stage == RunStatus::Stage::paused);
+    pause_->setText(pause_->isChecked() ? "R&esume" : "&Pause");
     copy_->setEnabled(queue_.result().has_value());
     open_folder_->setEnabled(queue_.result().has_value());
     messages().set_standing(messages_of(queue_.plan()));
