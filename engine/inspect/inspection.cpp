@@ -15,6 +15,9 @@ namespace {
 constexpr std::uint64_t longest_block =
     std::ranges::max(all_types, {}, &TypeInfo::block_weights).block_weights;
 constexpr std::uint64_t float_block = 32;
+/// glibc may hold on to a smaller buffer after it is freed, one for each thread that has had one. Pages that
+/// are never touched cost nothing.
+constexpr std::uint64_t always_given_back = 32 << 20;
 
 Subject checked(Subject subject, std::uint64_t matrix) {
     std::string obstacle = obstacle_to(subject);
@@ -50,7 +53,7 @@ void SharedEncoder::encode(const Chunk& rows) {
 KeptRows::KeptRows(std::uint64_t rows, std::uint64_t row_bytes, std::uint64_t memory)
     : row_bytes_(row_bytes),
       states_(std::min(rows, memory / (row_bytes + sizeof(State)))),
-      bytes_(states_.size() * row_bytes) {}
+      bytes_(states_.empty() ? 0 : std::max(states_.size() * row_bytes, always_given_back)) {}
 
 std::span<const std::byte> KeptRows::find(std::uint64_t row) const {
     if (row >= states_.size() || states_[row] != State::kept) {

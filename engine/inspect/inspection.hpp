@@ -19,7 +19,7 @@ struct Allowance {
     std::uint64_t memory = std::uint64_t{512} << 20;
 
     [[nodiscard]] std::size_t workers() const;
-    [[nodiscard]] std::uint64_t for_kept_rows() const { return memory / 2; }
+    [[nodiscard]] std::uint64_t for_kept_rows() const { return memory / 4; }
     [[nodiscard]] std::uint64_t for_one_pass() const { return memory / 8; }
     [[nodiscard]] std::uint64_t for_one_map() const { return memory / 16; }
 

@@ -143,10 +143,9 @@ QString verdict_text(const Inspector& inspector) {
         (info(ours.type).is_quantized() || theirs.mse == ours.mse)) {
         return "Same bytes as " + name;
     }
-    const bool is_weighted = ours.weighted_mse && theirs.weighted_mse;
+    const double ratio = ours.weighted_mse.value_or(ours.mse) / theirs.weighted_mse.value_or(theirs.mse);
     return (is_same_type ? "Differs from " + name : type_text(theirs.type) + " in " + name) +
-           (is_weighted ? ": weighted MSE " : ": MSE ") + number_text(ours.weighted_mse.value_or(ours.mse)) +
-           " against its " + number_text(theirs.weighted_mse.value_or(theirs.mse));
+           (std::isfinite(ratio) ? "; ours has " + number_text(ratio) + "× the error" : QString());
 }
 
 } // namespace bitlathe::studio

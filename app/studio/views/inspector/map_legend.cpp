@@ -69,6 +69,7 @@ MapLegend::MapLegend(QWidget* parent) : QWidget(parent) {
     setToolTip("Drag a limit to set the range of the colours.\nUp and Down move the upper limit, and with "
                "Shift the lower.");
     setFocusPolicy(Qt::StrongFocus);
+    setBackgroundRole(QPalette::Base);
     setCursor(Qt::SizeVerCursor);
 }
 

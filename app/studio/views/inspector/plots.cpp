@@ -128,8 +128,10 @@ plot::Plot histogram_plot(const inspect::Survey& survey, bool of_error, const Hi
 plot::Plot column_plot(const inspect::ColumnErrors& columns, bool of_importance) {
     const std::vector<double>& values = of_importance ? columns.importance : columns.mse;
     const auto step = static_cast<double>(columns.columns_per_bin);
-    plot::Series series{
-        .ink = of_importance ? Ink::accent : Ink::ours, .size = 3.5, .keep = plot::Keep::extremes};
+    // Marks thinned to their extremes would look like two bands. A line through them fills the range between.
+    plot::Series series{.style = plot::Style::line,
+                        .ink = of_importance ? Ink::accent : Ink::ours,
+                        .keep = plot::Keep::extremes};
     series.points.reserve(values.size());
     for (const double value : values) {
         series.points.push_back({step * static_cast<double>(series.points.size()), value});
