@@ -267,17 +267,18 @@ void paint_axes(QPainter& painter, const Plot& plot, const Layout& layout, const
                 const Theme& theme) {
     const QRectF& area = layout.area;
     const double line = std::ceil(QFontMetricsF(painter.font()).height());
-    painter.setPen(theme.grid);
+    // Filling whole pixels is several times quicker than drawing smooth lines.
+    const QRect pixels = area.toRect();
     for (const Tick& tick : layout.y.ticks) {
-        const double y = crisp(layout.y.pixel_of(tick.value));
-        painter.drawLine(QLineF(area.left(), y, area.right(), y));
+        painter.fillRect(pixels.left(), static_cast<int>(layout.y.pixel_of(tick.value)), pixels.width(), 1,
+                         theme.grid);
     }
     for (const Tick& tick : layout.x.ticks) {
-        const double x = crisp(layout.x.pixel_of(tick.value));
-        painter.drawLine(QLineF(x, area.top(), x, area.bottom() + 3));
+        painter.fillRect(static_cast<int>(layout.x.pixel_of(tick.value)), pixels.top(), 1,
+                         pixels.height() + 3, theme.grid);
     }
-    painter.setPen(blend(theme.grid, theme.faint_text, 0.4));
-    painter.drawLine(QLineF(area.left(), crisp(area.bottom()), area.right(), crisp(area.bottom())));
+    painter.fillRect(pixels.left(), static_cast<int>(area.bottom()), pixels.width(), 1,
+                     blend(theme.grid, theme.faint_text, 0.4));
 
     painter.setPen(theme.faint_text);
     for (const Tick& tick : layout.x.ticks) {

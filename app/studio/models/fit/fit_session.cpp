@@ -97,8 +97,12 @@ void FitSession::cancel() {
 }
 
 void FitSession::follow_plan() {
+    if (is_editing_) {
+        return; // A fit leaves its own basis as it was.
+    }
     const Inputs& inputs = workspace_.inputs();
-    if (std::exchange(recipe_, workspace_.recipe()) != workspace_.recipe() && !is_editing_) {
+    if (recipe_ != workspace_.recipe()) {
+        recipe_ = workspace_.recipe();
         // An undo, say. A fit that is still being solved must not overwrite it.
         solve_job_.abandon();
         pending_.reset();
@@ -196,14 +200,18 @@ void FitSession::solve_pending() {
     const Request request = *std::exchange(pending_, std::nullopt);
     solve_job_.start([this, request, fitter = curve_->fitter](const BackgroundJob::Context&) {
         const std::uint64_t smallest = fitter.curve().front().bytes;
-        return [this, request, smallest, fit = fitter.solve(std::max(request.budget, smallest))] {
+        const Fit fit = fitter.solve(std::max(request.budget, smallest));
+        // A recipe can have thousands of pins, so its two copies are made here and not on the UI thread.
+        return [this, request, smallest, bytes = fit.bytes, shortfall = fit.shortfall, kept = fit.recipe,
+                given = fit.recipe]() mutable {
+            recipe_ = std::move(kept);
             budget_ = request.budget;
             notice_ = request.budget < smallest
                           ? QString("%1 is out of reach. The nearest size that is possible is %2.")
                                 .arg(size_text(request.budget), size_text(smallest))
-                          : sentence(shown(fit.shortfall));
+                          : sentence(shown(shortfall));
             const QScopedValueRollback editing(is_editing_, true);
-            workspace_.edit("Fit to " + size_text(fit.bytes), fit.recipe, request.gesture);
+            workspace_.edit("Fit to " + size_text(bytes), std::move(given), request.gesture);
         };
     });
 }
