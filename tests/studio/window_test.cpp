@@ -89,7 +89,7 @@ private Q_SLOTS:
 
         studio.press(Qt::CTRL | Qt::Key_E);
         QVERIFY(studio.name_file(studio.folder.filePath("report.csv")));
-        QVERIFY(contents(studio.folder.filePath("report.csv")).contains("blk.1.ffn_up.weight,"));
+        QVERIFY(contents(studio.folder.filePath("report.csv")).contains("\n\"blk.1.ffn_up.weight\","));
 
         QVERIFY(studio.window.isWindowModified());
         studio.press(QKeySequence::Save);
@@ -129,7 +129,7 @@ private Q_SLOTS:
         const QByteArray from_window = contents(studio.output());
         QVERIFY(QFile::remove(studio.output()));
 
-        studio.press(Qt::CTRL | Qt::SHIFT | Qt::Key_C);
+        studio.window.commands().copy_command.trigger();
         QVERIFY(QApplication::clipboard()->text().startsWith("bitlathe quantize "));
         QCOMPARE(run_shell(QApplication::clipboard()->text()), 0);
         QVERIFY(contents(studio.output()) == from_window);

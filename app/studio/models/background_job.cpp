@@ -1,5 +1,7 @@
 #include "app/studio/models/background_job.hpp"
 
+#include "engine/os/priority.hpp"
+
 #include <QPointer>
 
 #include <exception>
@@ -43,6 +45,7 @@ void BackgroundJob::launch_if_free() {
                     [this, number = newest_](Update update) { send({number, std::move(update)}); }};
     threads_[newest_] = std::jthread(
         [this, number = newest_, context = std::move(context), work = std::exchange(waiting_, {})]() mutable {
+            os::lower_thread_priority(); // A run fills every core, and the window must still get one.
             Update result = attempt(work, context);
             work = nullptr; // What it holds is freed here, and not while the UI thread waits to join.
             send({number, std::move(result), true});

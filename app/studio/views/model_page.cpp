@@ -4,10 +4,13 @@
 #include "app/studio/views/details_panel.hpp"
 #include "app/studio/views/evaluate/evaluate_view.hpp"
 #include "app/studio/views/fit/fit_view.hpp"
+#include "app/studio/views/imatrix/coverage_view.hpp"
+#include "app/studio/views/imatrix/make_imatrix_dialog.hpp"
 #include "app/studio/views/inspector/inspector_panel.hpp"
 #include "app/studio/views/layer_grid.hpp"
 #include "app/studio/views/metadata_view.hpp"
 #include "app/studio/views/options_panel.hpp"
+#include "app/studio/views/queue/queue_dialog.hpp"
 #include "app/studio/views/tensor_table.hpp"
 #include "engine/error.hpp"
 
@@ -18,7 +21,6 @@
 namespace bitlathe::studio {
 namespace {
 
-[[maybe_unused]]
 void bring_forward(QDialog& dialog) {
     dialog.show();
     dialog.raise();
@@ -71,10 +73,17 @@ void ModelPage::show_tab(const QString& title) {
     tabs_->setCurrentIndex(static_cast<int>(titles.indexOf(title.toLower())));
 }
 
-void ModelPage::show_imatrix_maker() {}
+void ModelPage::show_imatrix_maker() {
+    if (imatrix_maker_ == nullptr) {
+        imatrix_maker_ = new MakeImatrixDialog(workspace_, window());
+    }
+    bring_forward(*imatrix_maker_);
+}
 
 bool ModelPage::has_long_work() const {
-    return fit_->is_busy() || evaluation_->is_busy();
+    return fit_->is_busy() || evaluation_->is_busy() ||
+           (imatrix_maker_ != nullptr && imatrix_maker_->is_busy()) ||
+           (queue_ != nullptr && queue_->is_busy());
 }
 
 bool ModelPage::is_drawing() const {
@@ -104,15 +113,18 @@ void ModelPage::restore_layout(const QSettings& settings) {
 void ModelPage::add_tabs() {
     tabs_->setAccessibleName("Views of the plan");
     auto* grid = new LayerGrid(workspace_, runner_);
+    auto* coverage = new CoverageView(workspace_);
     add_tab(table_, "Tensors", "Each tensor's type, size and error");
     add_tab(grid, "Grid", "The whole plan, or its errors, as layers by roles");
     add_tab(fit_, "Fit", "Choose the types that suit a size");
     add_tab(evaluation_, "Quality", "Measure finished files with llama-perplexity");
+    add_tab(coverage, "Coverage", "What the imatrix has seen of each tensor");
     add_tab(new OptionsPanel(workspace_), "Options", "The rest of the command line's flags");
     add_tab(make_metadata_view(workspace_), "Metadata", "The model's keys and values");
 
     connect(table_, &TensorTable::type_menu_requested, this, &ModelPage::type_menu_requested);
     connect(grid, &LayerGrid::type_menu_requested, this, &ModelPage::type_menu_requested);
+    connect(coverage, &CoverageView::make_requested, this, &ModelPage::show_imatrix_maker);
 }
 
 void ModelPage::add_tab(QWidget* view, const QString& title, const QString& purpose) {
@@ -159,6 +171,11 @@ void ModelPage::reset_layout() {
     setSizes({67'000, 33'000});
 }
 
-void ModelPage::show_queue() {}
+void ModelPage::show_queue() {
+    if (queue_ == nullptr) {
+        queue_ = new QueueDialog(workspace_, window());
+    }
+    bring_forward(*queue_);
+}
 
 } // namespace bitlathe::studio

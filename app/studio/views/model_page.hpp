@@ -16,6 +16,8 @@ namespace bitlathe::studio {
 class EvaluateView;
 class FitView;
 class InspectorPanel;
+class MakeImatrixDialog;
+class QueueDialog;
 class TensorTable;
 
 /// What the window shows of an open model: the plan in tabs, the inspector beside it and the charts below.
@@ -63,6 +65,8 @@ private:
     InspectorPanel* inspector_;
     QWidget* charts_;
     /// The dialogs are made when they are first wanted.
+    MakeImatrixDialog* imatrix_maker_ = nullptr;
+    QueueDialog* queue_ = nullptr;
 
     QList<QAction*> view_actions_;
     QList<QAction*> export_actions_;
