@@ -212,6 +212,18 @@ private Q_SLOTS:
         QCOMPARE(fit.workspace.recipe().pins.size(), 7);
     }
 
+    void the_view_can_appear_as_the_first_model_arrives() {
+        Session session;
+        FitView view(session.workspace);
+        connect(&session.workspace, &Workspace::model_changed, &view, [&view] {
+            view.show();
+            QVERIFY(view.session().is_settled());
+        });
+        write_named_model(session.model, layer_names(1));
+        QVERIFY(session.open());
+        wait_for([&view] { return view.session().curve() != nullptr; });
+    }
+
     void a_calibration_is_measured_saved_and_opened() {
         Fitting fit;
         const double prior_damage = fit.chart.plot().series[FitSeries::plan].points.at(0).y;

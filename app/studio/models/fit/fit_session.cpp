@@ -148,7 +148,8 @@ StepObserver FitSession::reporter(const BackgroundJob::Context& context, Activit
 }
 
 void FitSession::make_curve() {
-    if (!is_active_ || !is_curve_stale_ || !workspace_.has_model()) {
+    // The workspace can have a model that has not been announced yet.
+    if (!is_active_ || !is_curve_stale_ || !inputs_.model) {
         return;
     }
     is_curve_stale_ = false;
