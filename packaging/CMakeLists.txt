@@ -1,6 +1,7 @@
 include(GNUInstallDirs)
 
 install(TARGETS bitlathe)
+install(PROGRAMS slurm/bitlathe-slurm TYPE BIN)
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" "${PROJECT_SOURCE_DIR}/README.md"
         DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/bitlathe")
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/bitlathe"

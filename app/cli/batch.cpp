@@ -2,9 +2,9 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/output.hpp"
-#include "app/cli/progress_bar.hpp"
 #include "app/cli/quantize_arguments.hpp"
 #include "app/cli/quantize_output.hpp"
+#include "app/cli/terminal_run.hpp"
 #include "engine/compare/gate.hpp"
 #include "engine/os/process.hpp"
 #include "engine/plan/options.hpp"
@@ -93,8 +93,9 @@ BatchItem parse_item(Word entry, Recipe recipe, std::vector<std::string>& read) 
         }
     }
     if (!os::identify(path)) {
-        throw Error(fmt::format("{} is neither a type nor a recipe file; 'bitlathe quantize --help' lists the types",
-                                excerpt(entry)));
+        throw Error(
+            fmt::format("{} is neither a type nor a recipe file; 'bitlathe quantize --help' lists the types",
+                        excerpt(entry)));
     }
     std::ranges::move(read_rule_file(path), std::back_inserter(recipe.rules));
     read.push_back(path);
@@ -112,7 +113,8 @@ BatchPlan plan_from(const BatchArguments& parsed, const Inputs& inputs) {
     BatchDestination destination{parsed.directory, parsed.name, parsed.destination};
     std::vector<BatchItem> items;
     for (Word entry : parsed.entries) {
-        const BatchItem& item = items.emplace_back(parse_item(entry, parsed.recipe, destination.each.also_read));
+        const BatchItem& item =
+            items.emplace_back(parse_item(entry, parsed.recipe, destination.each.also_read));
         std::ranges::move(reports_for(parsed.reports, item.label).paths(),
                           std::back_inserter(destination.each.also_written));
     }
@@ -128,7 +130,8 @@ std::size_t count_files(const BatchPlan& batch) {
 }
 
 void print_plan(const BatchPlan& batch) {
-    Table table{{{"file"}, {"bytes", Align::right}, {"size", Align::right}, {"bits per weight", Align::right}}};
+    Table table{
+        {{"file"}, {"bytes", Align::right}, {"size", Align::right}, {"bits per weight", Align::right}}};
     std::size_t most_shards = 0;
     for (const Plan& plan : batch.plans) {
         for (const PlannedFile& file : plan.files_to_write()) {
@@ -152,20 +155,18 @@ void print_rows(const BatchResult& result) {
                  {"relative error", Align::right},
                  {"sha-256"}}};
     for (const BatchRow& row : result.rows) {
-        table.add_row({printable(row.file), format_size(row.bytes), fmt::format("{:.2f}", row.bits_per_weight),
-                       error_text(row.relative_error), row.sha256});
+        table.add_row({printable(row.file), format_size(row.bytes),
+                       fmt::format("{:.2f}", row.bits_per_weight), error_text(row.relative_error),
+                       row.sha256});
     }
     table.print(stdout);
 }
 
 BatchResult run_in_terminal(const BatchPlan& batch, const BatchArguments& parsed,
                             const std::optional<Gate>& gate) {
-    const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
-    const auto backend = open_backend(parsed.device, print_note);
-    ProgressBar bar;
-    BatchResult result = run_batch(
-        batch, *backend, parsed.options, [&](const Progress& progress) { bar.show(progress); },
-        interrupts.token());
+    TerminalRun terminal{parsed.device};
+    BatchResult result =
+        run_batch(batch, terminal.backend(), parsed.options, terminal.observer(), terminal.stop());
     for (std::size_t index = 0; index < batch.plans.size(); ++index) {
         judge(result.reports[index], batch.plans[index], gate);
         reports_for(parsed.reports, batch.labels[index]).save(result.reports[index]);
@@ -219,8 +220,8 @@ ExitStatus batch_command(Arguments arguments) {
     print_rows(result);
     fmt::print("\nMade {}, {} in all, in {:.2f} s on {}. The table is in {} and {}\n",
                counted(result.rows.size(), "file"), format_size(batch.bytes()),
-               std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count(), result.device,
-               printable(batch.markdown_path), printable(batch.json_path));
+               std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count(),
+               result.device, printable(batch.markdown_path), printable(batch.json_path));
     return print_comparisons(batch, result);
 }
 

@@ -2,9 +2,8 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/output.hpp"
-#include "app/cli/progress_bar.hpp"
 #include "app/cli/report_options.hpp"
-#include "engine/os/process.hpp"
+#include "app/cli/terminal_run.hpp"
 
 namespace bitlathe::cli {
 namespace {
@@ -47,12 +46,9 @@ ExitStatus compare_command(Arguments arguments) {
     std::FILE* results = stream_for_results(reports.paths());
 
     const Report report = [&] {
-        const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
-        const auto backend = open_backend(device, print_note);
-        ProgressBar bar;
-        Report measured = compare(
-            comparison, *backend, gate, options, [&](const Progress& progress) { bar.show(progress); },
-            interrupts.token());
+        TerminalRun terminal{device};
+        Report measured =
+            compare(comparison, terminal.backend(), gate, options, terminal.observer(), terminal.stop());
         reports.save(measured);
         return measured;
     }();

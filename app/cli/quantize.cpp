@@ -1,10 +1,9 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/output.hpp"
-#include "app/cli/progress_bar.hpp"
 #include "app/cli/quantize_arguments.hpp"
 #include "app/cli/quantize_output.hpp"
+#include "app/cli/terminal_run.hpp"
 #include "engine/compare/gate.hpp"
-#include "engine/os/process.hpp"
 #include "engine/plan/stages.hpp"
 #include "engine/resume/verify.hpp"
 #include "engine/text.hpp"
@@ -48,13 +47,12 @@ void print_plan(const Plan& plan) {
     }
 }
 
-Outcome run_in_terminal(const Plan& plan, const QuantizeArguments& arguments, const std::optional<Gate>& gate) {
-    const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
-    const auto backend = open_backend(arguments.device, print_note);
-    ProgressBar bar;
-    const auto show = [&](const Progress& progress) { bar.show(progress); };
-    Outcome outcome =
-        std::move(run_together({&plan, 1}, *backend, arguments.options, show, interrupts.token()).front());
+Outcome run_in_terminal(const Plan& plan, const QuantizeArguments& arguments,
+                        const std::optional<Gate>& gate) {
+    TerminalRun terminal{arguments.device};
+    Outcome outcome = std::move(
+        run_together({&plan, 1}, terminal.backend(), arguments.options, terminal.observer(), terminal.stop())
+            .front());
     judge(outcome.report, plan, gate);
     arguments.reports.save(outcome.report);
     return outcome;
