@@ -41,7 +41,7 @@ QPalette make_palette(bool dark) {
     const QColor base = pick(0xFFFFFF, 0x1C1E22);
     const QColor text = pick(0x1B1E23, 0xE4E6EA);
 
-    QPalette palette(pick(0xF4F5F7, 0x393D44), window);
+    QPalette palette(pick(0xF4F5F7, 0x2A2D32), window);
     palette.setColor(QPalette::Base, base);
     palette.setColor(QPalette::AlternateBase, blend(base, text, 0.035));
     palette.setColor(QPalette::ToolTipBase, pick(0xFFFFFF, 0x393D44));
@@ -68,9 +68,11 @@ class OutlinedFusion : public QProxyStyle {
 public:
     OutlinedFusion() : QProxyStyle("fusion") {}
 
-    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter, const QWidget* widget) const override {
+    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                       const QWidget* widget) const override {
         QProxyStyle::drawPrimitive(element, option, painter, widget);
-        if (element != PE_IndicatorCheckBox && element != PE_IndicatorRadioButton && element != PE_FrameMenu && element != PE_PanelMenu) {
+        if (element != PE_FrameLineEdit && element != PE_IndicatorCheckBox &&
+            element != PE_IndicatorRadioButton && element != PE_FrameMenu && element != PE_PanelMenu) {
             return;
         }
         const Theme theme = theme_for(option->palette);
@@ -79,7 +81,8 @@ public:
         }
         const bool is_menu = element == PE_FrameMenu || element == PE_PanelMenu;
         const bool has_key_focus = option->state.testFlags(State_HasFocus | State_KeyboardFocusChange);
-        const QColor outline = blend(theme.faint_text, theme.surface, is_menu || !option->state.testFlag(State_Enabled) ? 0.6 : 0.2);
+        const QColor outline = blend(theme.faint_text, theme.surface,
+                                     is_menu || !option->state.testFlag(State_Enabled) ? 0.6 : 0.2);
         painter->save();
         painter->setRenderHint(QPainter::Antialiasing);
         painter->setPen(has_key_focus && !is_menu ? theme.ours : outline);
