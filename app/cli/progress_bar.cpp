@@ -22,14 +22,15 @@ std::string describe(const Progress& progress) {
     const auto total = static_cast<double>(progress.weights_total);
     const auto done = static_cast<double>(progress.weights_done);
     const double share = done == 0 ? 0 : done / total;
-    const std::string bar = fmt::format("[{:<{}}] {:3.0f}%", std::string(std::lround(share * cells), '#'), cells,
-                                        std::floor(100 * share));
+    std::string bar = fmt::format("[{:<{}}] {:3.0f}%", std::string(std::lround(share * cells), '#'), cells,
+                                  std::floor(100 * share));
     const auto made = static_cast<double>(progress.weights_done - progress.weights_kept);
     if (made == 0 || progress.seconds == 0) {
         return bar;
     }
     const double speed = made / progress.seconds;
-    return fmt::format("{}  {:.0f}M weights/s  {} left", bar, speed / 1e6, clock_time((total - done) / speed));
+    return fmt::format("{}  {:.0f}M weights/s  {} left", bar, speed / 1e6,
+                       clock_time((total - done) / speed));
 }
 
 } // namespace

@@ -90,7 +90,8 @@ void add_output_flags(Parser& parser, QuantizeArguments& parsed) {
         [&](Word text) { recipe.overrides.push_back(parse_override(text)); },
         "Set a metadata key; KIND is int, float, bool or str");
     parser.flag("--keep-split", recipe.keep_split, "Write a shard for each shard of the input");
-    parser.option("--split-max-size", "SIZE", set_split_size, "Write shards of at most this size, such as 48G");
+    parser.option("--split-max-size", "SIZE", set_split_size,
+                  "Write shards of at most this size, such as 48G");
     parser.option("--shard", "K", set_shard, "Write only shard K, from 1, unless it is already complete");
 }
 
@@ -131,7 +132,8 @@ std::string list_mixes() {
         text += fmt::format("\n  {:>2}  {:<10} {}", mix.number < 0 ? "" : std::to_string(mix.number),
                             mix.name, mix.description);
     }
-    return text + "\n\nExample:\n  bitlathe quantize --imatrix imatrix.gguf model-f16.gguf model-Q4_K_M.gguf Q4_K_M";
+    return text +
+           "\n\nExample:\n  bitlathe quantize --imatrix imatrix.gguf model-f16.gguf model-Q4_K_M.gguf Q4_K_M";
 }
 
 /// `INPUT [OUTPUT] TYPE [THREADS]`

@@ -118,7 +118,8 @@ BatchPlan plan_batch(const Inputs& inputs, const std::vector<BatchItem>& items,
     std::vector<Finding> own;
     const auto check_name = [&](const std::string& part) {
         if (part.empty() || contains(part, "/") || before_nul(part) != part) {
-            own.push_back({Severity::error, fmt::format("{} cannot be part of a file's name", excerpt(part))});
+            own.push_back(
+                {Severity::error, fmt::format("{} cannot be part of a file's name", excerpt(part))});
         }
     };
     check_name(name);
@@ -167,8 +168,8 @@ BatchResult run_batch(const BatchPlan& batch, Backend& backend, RunOptions optio
     std::vector<Outcome> outcomes = run_together(batch.plans, backend, options, observer, stop);
 
     const Inputs& inputs = batch.plans.front().inputs;
-    BatchResult result{base_name(inputs.model->path()), inputs.imatrix ? base_name(inputs.imatrix->path()) : "",
-                       backend.name()};
+    BatchResult result{base_name(inputs.model->path()),
+                       inputs.imatrix ? base_name(inputs.imatrix->path()) : "", backend.name()};
     for (std::size_t index = 0; index < outcomes.size(); ++index) {
         add_rows(result, batch.labels[index], batch.plans[index], outcomes[index]);
         result.reports.push_back(std::move(outcomes[index].report));

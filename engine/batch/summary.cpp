@@ -1,6 +1,7 @@
+#include "engine/report/summary.hpp"
+
 #include "engine/batch/batch.hpp"
 #include "engine/json.hpp"
-#include "engine/report/summary.hpp"
 #include "engine/report/writers.hpp"
 #include "engine/text.hpp"
 
@@ -15,19 +16,20 @@ constexpr int summary_format = 1;
 
 std::string to_markdown(const BatchResult& result) {
     using writers::markdown_code;
-    std::string text = fmt::format(
-        "Made from {} {}.\n\n"
-        "| File | Type | Size | Bits per weight | Relative error | SHA-256 |\n"
-        "| --- | --- | ---: | ---: | ---: | --- |\n",
-        markdown_code(result.source),
-        result.imatrix.empty() ? "without an importance matrix" : "with " + markdown_code(result.imatrix));
+    std::string text = fmt::format("Made from {} {}.\n\n"
+                                   "| File | Type | Size | Bits per weight | Relative error | SHA-256 |\n"
+                                   "| --- | --- | ---: | ---: | ---: | --- |\n",
+                                   markdown_code(result.source),
+                                   result.imatrix.empty() ? "without an importance matrix"
+                                                          : "with " + markdown_code(result.imatrix));
     for (const BatchRow& row : result.rows) {
         text += fmt::format("| {} | {} | {} | {:.2f} | {} | `{}` |\n", markdown_code(row.file),
                             markdown_code(row.label), format_size(row.bytes), row.bits_per_weight,
                             error_text(row.relative_error), row.sha256);
     }
-    return text + "\nThe relative error is the squared error of the converted weights over their sum of squares. "
-                  "It ranks these files, and is not a measure of the model's quality.\n";
+    return text +
+           "\nThe relative error is the squared error of the converted weights over their sum of squares. "
+           "It ranks these files, and is not a measure of the model's quality.\n";
 }
 
 std::string to_json(const BatchResult& result) {

@@ -11,8 +11,8 @@ namespace bitlathe::os {
 /// nothing is left however the process ends.
 class OutputLocks {
 public:
-    /// Throws Error if another OutputLocks has the file, by any of its paths. It does nothing for a stream, or
-    /// on a file system without locks.
+    /// Throws Error if another OutputLocks has the file, by any of its paths. It does nothing for a stream,
+    /// or on a file system without locks.
     void take(const std::string& path);
 
 private:

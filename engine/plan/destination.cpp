@@ -96,7 +96,8 @@ private:
 
         // An earlier output stays until the new one is complete, so its space does not count as free. But one
         // that may prove complete needs none, and a partial file has its space already.
-        const bool may_be_complete = (destination.resume || destination.shard != 0) && target.size == file.bytes;
+        const bool may_be_complete =
+            (destination.resume || destination.shard != 0) && target.size == file.bytes;
         std::uint64_t needed = may_be_complete ? 0 : file.bytes;
         if (destination.resume) {
             for (const char* suffix : {os::partial_suffix, journal_suffix, new_journal_suffix}) {
@@ -108,8 +109,8 @@ private:
                 needed -= std::min(needed, beside.allocated_bytes);
             }
         }
-        Space& space =
-            by_file_system_.try_emplace(target.file_system, Space{file.path, target.free_bytes}).first->second;
+        Space& space = by_file_system_.try_emplace(target.file_system, Space{file.path, target.free_bytes})
+                           .first->second;
         space.needed += needed;
         ++space.files;
         return true;
@@ -162,14 +163,16 @@ std::vector<Finding> check_together(std::span<const Plan> plans, os::MissingDire
     const auto read_by = [](const Plan& plan) {
         return std::tuple{plan.inputs.model, plan.inputs.imatrix, plan.inputs.reference.name()};
     };
-    const auto reading = [](const PlannedTensor& tensor) { return std::pair{tensor.source, tensor.importance}; };
+    const auto reading = [](const PlannedTensor& tensor) {
+        return std::pair{tensor.source, tensor.importance};
+    };
     for (const Plan& plan : plans.subspan(1)) {
         if (read_by(plan) != read_by(plans.front()) ||
             !std::ranges::equal(plan.tensors, plans.front().tensors, {}, reading, reading)) {
-            findings.error(fmt::format("{} cannot be made together with {}: they must share their inputs, their "
-                                       "pruned layers, their imatrix filters and --keep-split",
-                                       printable(plan.destination.path),
-                                       printable(plans.front().destination.path)));
+            findings.error(
+                fmt::format("{} cannot be made together with {}: they must share their inputs, their "
+                            "pruned layers, their imatrix filters and --keep-split",
+                            printable(plan.destination.path), printable(plans.front().destination.path)));
         }
     }
     check_destinations(plans, findings, missing);

@@ -69,7 +69,7 @@ void split_by_size(Plan& plan, const Metadata& metadata, Findings& findings) {
                                                 format_size(limit)));
         }
         // The metadata has the first shard to itself only if that keeps the first tensor within the limit.
-        if (size.with(tensor).bytes() > limit && !(index == 0 && is_too_large)) {
+        if (size.with(tensor).bytes() > limit && (index != 0 || !is_too_large)) {
             size = empty;
             ++shard;
         }
@@ -77,8 +77,8 @@ void split_by_size(Plan& plan, const Metadata& metadata, Findings& findings) {
         tensor.shard = std::min<std::size_t>(shard, limits::shards - 1);
     }
     if (shard >= limits::shards) {
-        findings.error(fmt::format("--split-max-size: {} shards is over the limit of {}", shard + 1,
-                                   limits::shards));
+        findings.error(
+            fmt::format("--split-max-size: {} shards is over the limit of {}", shard + 1, limits::shards));
     }
 }
 
@@ -138,8 +138,8 @@ void check_shard(const Plan& plan, Findings& findings) {
     if (shard != 0 && !is_split(plan.recipe)) {
         findings.error("--shard needs --split-max-size or --keep-split");
     } else if (shard > plan.files.size()) {
-        findings.error(fmt::format("--shard {}: the output has only {}", shard,
-                                   counted(plan.files.size(), "shard")));
+        findings.error(
+            fmt::format("--shard {}: the output has only {}", shard, counted(plan.files.size(), "shard")));
     }
 }
 

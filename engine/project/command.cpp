@@ -41,7 +41,7 @@ public:
         }
     }
 
-    const std::string& path(const std::string& text) {
+    std::string path(const std::string& text) {
         has_relative_path_ = has_relative_path_ || (!text.empty() && !os::is_absolute(text));
         return text;
     }

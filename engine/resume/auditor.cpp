@@ -73,7 +73,8 @@ Auditor::Auditor(const Inputs& inputs, const RunOptions& options, std::stop_toke
       tick_(std::move(tick)),
       source_stamp_(stamp_of(*inputs.model)) {}
 
-Origin Auditor::origin_of(const Plan& plan, std::span<const PlannedTensor* const> tensors, std::string_view header) {
+Origin Auditor::origin_of(const Plan& plan, std::span<const PlannedTensor* const> tensors,
+                          std::string_view header) {
     const Effort effort = plan.recipe.effort;
     Origin origin{.effort = effort, .header = checksum(header), .source_stamp = source_stamp_};
     OpenFiles::Held imatrix;
@@ -111,7 +112,8 @@ Checksum Auditor::importance_checksum(const PlannedTensor& tensor, OpenFiles::He
     std::array<float, 4096> buffer{};
     Checksum sum = 0;
     for (std::uint64_t first = 0; first < entry.size; first += buffer.size()) {
-        const auto values = std::span{buffer}.first(std::min<std::uint64_t>(buffer.size(), entry.size - first));
+        const auto values =
+            std::span{buffer}.first(std::min<std::uint64_t>(buffer.size(), entry.size - first));
         entry.read(*imatrix, first, values);
         sum = checksum(std::as_bytes(values), sum);
     }
@@ -147,7 +149,9 @@ std::vector<Checksum> Auditor::checksums(std::span<const StoredRows> stretches) 
 }
 
 std::vector<Checksum> Auditor::source_checksums(std::span<const StoredRows> stretches) {
-    const auto key = [](const StoredRows& rows) { return std::tuple{rows.tensor, rows.first_row, rows.end_row}; };
+    const auto key = [](const StoredRows& rows) {
+        return std::tuple{rows.tensor, rows.first_row, rows.end_row};
+    };
     std::vector<StoredRows> unknown;
     for (StoredRows rows : stretches) {
         if (!of_source_.contains(key(rows))) {

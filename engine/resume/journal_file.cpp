@@ -79,16 +79,18 @@ void JournalFile::salvage(const Origin& origin, Auditor& auditor) {
     }
     if (weights != 0) {
         const auto all = static_cast<double>(total_weights(plan_.tensors_of(file_)));
-        say(fmt::format("resuming with {}% done", static_cast<int>(100 * static_cast<double>(weights) / all)));
+        say(fmt::format("resuming with {}% done",
+                        static_cast<int>(100 * static_cast<double>(weights) / all)));
     }
 }
 
 bool JournalFile::drop_misfits() {
-    std::ranges::sort(kept_, {}, [](const JournalEntry& entry) { return std::pair{entry.tensor, entry.first_row}; });
+    std::ranges::sort(kept_, {},
+                      [](const JournalEntry& entry) { return std::pair{entry.tensor, entry.first_row}; });
     std::vector<JournalEntry> fitting;
     for (const JournalEntry& entry : kept_) {
-        const bool overlaps =
-            !fitting.empty() && fitting.back().tensor == entry.tensor && fitting.back().end_row > entry.first_row;
+        const bool overlaps = !fitting.empty() && fitting.back().tensor == entry.tensor &&
+                              fitting.back().end_row > entry.first_row;
         if (!overlaps && entry.tensor >= file_.first_tensor &&
             entry.tensor < file_.first_tensor + file_.tensor_count && entry.first_row < entry.end_row &&
             entry.end_row <= plan_.tensors[entry.tensor].shape.rows()) {

@@ -35,7 +35,8 @@ private:
     /// Sorts the entries, and drops those that overlap or lie outside the file. False if there were any.
     bool drop_misfits();
     /// Drops the entries whose `field` is not as found, and says so after `cause`.
-    void drop_changed(Checksum Checksums::* field, const std::vector<Checksum>& found, std::string_view cause);
+    void drop_changed(Checksum Checksums::* field, const std::vector<Checksum>& found,
+                      std::string_view cause);
     void say(std::string_view text) const;
 
     const Plan& plan_;

@@ -50,8 +50,8 @@ std::optional<Numbers<Count>> take_line(std::string_view& text, std::string_view
 
 std::string first_lines(std::string_view word, const Origin& origin) {
     return line_of(word, Numbers<1>{ledger_format}) +
-           line_of("origin", Numbers<5>{origin.encoder, origin.effort == Effort::best ? 1U : 0U, origin.header,
-                                        origin.importance, origin.source_stamp});
+           line_of("origin", Numbers<5>{origin.encoder, origin.effort == Effort::best ? 1U : 0U,
+                                        origin.header, origin.importance, origin.source_stamp});
 }
 
 std::optional<Origin> take_first_lines(std::string_view& text, std::string_view word,
@@ -83,7 +83,9 @@ std::string Origin::difference_from(const Origin& wanted) const {
     }
     if (importance != wanted.importance) {
         // Effort::best also takes importance from the source's last norms.
-        return importance == 0 ? "without an imatrix" : effort == Effort::best ? "with another imatrix or source" : "with another imatrix";
+        return importance == 0          ? "without an imatrix"
+               : effort == Effort::best ? "with another imatrix or source"
+                                        : "with another imatrix";
     }
     return {};
 }

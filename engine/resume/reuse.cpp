@@ -55,8 +55,8 @@ std::set<std::size_t> suspect_rows(std::span<const ErrorSums> errors) {
 /// Compares copied tensors with the source in full, and encodes the suspect rows of the others again.
 class SampleWorker final : public PieceWorker {
 public:
-    SampleWorker(std::unique_ptr<Worker> worker, const Plan& plan, const os::FileRef& file, const Shard& shard,
-                 OpenFiles& files)
+    SampleWorker(std::unique_ptr<Worker> worker, const Plan& plan, const os::FileRef& file,
+                 const Shard& shard, OpenFiles& files)
         : worker_(std::move(worker)),
           plan_(plan),
           file_(file),
@@ -146,9 +146,10 @@ public:
             }
         }
         if (is_sampled) {
-            options_.notify(fmt::format("{}: it has no record of how it was made, so it was checked by encoding a "
-                                        "sample of its rows again, which can miss a small change",
-                                        printable(earlier_.path())));
+            options_.notify(
+                fmt::format("{}: it has no record of how it was made, so it was checked by encoding a "
+                            "sample of its rows again, which can miss a small change",
+                            printable(earlier_.path())));
         }
     }
 
@@ -159,7 +160,8 @@ private:
         }
         for (const std::string& path : plan.destination.also_written) {
             const auto id = os::identify(path);
-            if (std::ranges::any_of(earlier_.shards(), [&](const os::FileRef& shard) { return shard.id == id; })) {
+            if (std::ranges::any_of(earlier_.shards(),
+                                    [&](const os::FileRef& shard) { return shard.id == id; })) {
                 refuse(earlier_.path(), fmt::format("writing {} would replace it", printable(path)));
             }
         }
@@ -175,15 +177,17 @@ private:
         for (const TensorInfo& stored : earlier_.tensors()) {
             const auto found = by_name.find(stored.name);
             if (found == by_name.end() || tensors[found->second].shape != stored.shape) {
-                refuse(earlier_.path(), fmt::format("it is another model: the output has no tensor {} of shape {}",
-                                                    printable(stored.name), stored.shape.label()));
+                refuse(earlier_.path(),
+                       fmt::format("it is another model: the output has no tensor {} of shape {}",
+                                   printable(stored.name), stored.shape.label()));
             }
             Shard& shard = shards[stored.shard];
             shard.stored.push_back(&stored);
             shard.planned.push_back(&tensors[found->second]);
             shard.is_needed = shard.is_needed || std::ranges::any_of(plans_, [&](const Plan& plan) {
-                return plan.destination.shard == 0 || plan.destination.shard == plan.tensors[found->second].shard + 1;
-            });
+                                  return plan.destination.shard == 0 ||
+                                         plan.destination.shard == plan.tensors[found->second].shard + 1;
+                              });
         }
         return shards;
     }
@@ -194,8 +198,9 @@ private:
         if (!record) {
             return false;
         }
-        const std::string header = read_start(
-            os::InputFile{file}, std::min(shard.stored.front()->offset, limits::header_bytes + limits::alignment));
+        const std::string header =
+            read_start(os::InputFile{file},
+                       std::min(shard.stored.front()->offset, limits::header_bytes + limits::alignment));
         const Origin wanted = auditor_.origin_of(plans_.front(), shard.planned, header);
         if (record->origin.header != wanted.header) {
             return false;
@@ -220,7 +225,9 @@ private:
                 return reusable(&earlier_, plan.tensors[&planned - first.tensors.data()]) != nullptr;
             };
             if (stored.type == planned.source->type || std::ranges::any_of(plans_, is_reused)) {
-                TensorCut& cut = cuts[index] = {planned.shape, planned.importance != nullptr || !guessed_importance(first, planned, stored.type).empty()};
+                TensorCut& cut = cuts[index] = {planned.shape,
+                                                planned.importance != nullptr ||
+                                                    !guessed_importance(first, planned, stored.type).empty()};
                 cut.staging_bytes_per_row = info(planned.source->type).bytes(cut.columns_per_piece()) +
                                             2 * info(stored.type).bytes(cut.columns_per_piece());
                 cut.result_bytes_per_row = sizeof(ErrorSums);
@@ -262,7 +269,8 @@ std::shared_ptr<const Model> open_for_reuse(std::span<const Plan> plans, Backend
 }
 
 const TensorInfo* reusable(const Model* earlier, const PlannedTensor& tensor) {
-    const TensorInfo* stored = earlier != nullptr && tensor.is_converted() ? earlier->find(tensor.name) : nullptr;
+    const TensorInfo* stored =
+        earlier != nullptr && tensor.is_converted() ? earlier->find(tensor.name) : nullptr;
     return stored != nullptr && stored->type == tensor.type ? stored : nullptr;
 }
 

@@ -15,8 +15,9 @@ std::vector<std::string> verify(const Plan& plan, const RunOptions& options, con
     Auditor auditor{plan.inputs, options, stop};
     std::vector<std::string> problems;
     for (const PlannedFile& file : plan.files_to_write()) {
-        problems.push_back(os::identify(file.path) ? auditor.why_incomplete(plan, file, os::InputFile{file.path})
-                                                   : "it is missing");
+        problems.push_back(os::identify(file.path)
+                               ? auditor.why_incomplete(plan, file, os::InputFile{file.path})
+                               : "it is missing");
     }
     return problems;
 }

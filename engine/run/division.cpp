@@ -12,8 +12,10 @@ namespace {
 void add_sink(Division& division, const Plan& plan, std::size_t index, const Sink& sink) {
     const PlannedTensor& tensor = *sink.tensor;
     TensorJob& job = division.jobs[index];
-    const bool uses_importance = tensor.is_converted() && info(tensor.type).importance != ImportanceUse::ignored;
-    std::vector<float> guess = tensor.is_converted() ? guessed_importance(plan, tensor) : std::vector<float>{};
+    const bool uses_importance =
+        tensor.is_converted() && info(tensor.type).importance != ImportanceUse::ignored;
+    std::vector<float> guess =
+        tensor.is_converted() ? guessed_importance(plan, tensor) : std::vector<float>{};
     const bool is_refined = tensor.is_converted() && (tensor.importance != nullptr || !guess.empty()) &&
                             plan.recipe.effort == Effort::best && has_best_effort(tensor.type);
     if (division.measure || uses_importance || is_refined) {
@@ -28,7 +30,8 @@ void add_sink(Division& division, const Plan& plan, std::size_t index, const Sin
         shared->sinks.push_back(sink);
         return;
     }
-    job.encodings.push_back({effort, std::move(guess),
+    job.encodings.push_back({effort,
+                             std::move(guess),
                              plan.inputs.reference.coverage(tensor, tensor.source->type),
                              reusable(division.earlier.get(), tensor),
                              {sink}});
@@ -59,7 +62,8 @@ void add_breaks(std::span<TensorCut> cuts, std::span<const Outputs> outputs) {
     for (const Outputs& files : outputs) {
         for (const auto& output : files) {
             const JournalFile* journal = output->journal();
-            for (const JournalEntry& entry : journal == nullptr ? std::span<const JournalEntry>{} : journal->kept()) {
+            for (const JournalEntry& entry :
+                 journal == nullptr ? std::span<const JournalEntry>{} : journal->kept()) {
                 TensorCut& cut = cuts[entry.tensor];
                 cut.breaks.push_back(entry.first_row * cut.shape.row_length());
                 cut.breaks.push_back(entry.end_row * cut.shape.row_length());
@@ -78,7 +82,8 @@ bool Encoding::is_lacking(const Piece& piece) const {
 }
 
 bool TensorJob::is_lacking(const Piece& piece) const {
-    return std::ranges::any_of(encodings, [&](const Encoding& encoding) { return encoding.is_lacking(piece); });
+    return std::ranges::any_of(encodings,
+                               [&](const Encoding& encoding) { return encoding.is_lacking(piece); });
 }
 
 Division divide(std::span<const Plan> plans, std::span<const Outputs> outputs,
@@ -104,7 +109,8 @@ Division divide(std::span<const Plan> plans, std::span<const Outputs> outputs,
         return PieceMeter::scratch_bytes(reference, row_length) +
                (options.sha256 ? TrailingDigest::buffer_bytes : 0);
     };
-    division.cutting = cut_to_budget(std::move(cuts), backend, {options.threads, options.memory, extra_bytes});
+    division.cutting =
+        cut_to_budget(std::move(cuts), backend, {options.threads, options.memory, extra_bytes});
     return division;
 }
 

@@ -21,19 +21,22 @@ Output::Output(const Plan& plan, const PlannedFile& file, const RunOptions& opti
         if (target.is_stream) {
             throw Error(fmt::format("{}: cannot write: it is not a regular file", printable(file.path)));
         }
-        digest_.emplace([this](std::uint64_t offset, std::span<std::byte> bytes) { read_bytes(offset, bytes); });
+        digest_.emplace(
+            [this](std::uint64_t offset, std::span<std::byte> bytes) { read_bytes(offset, bytes); });
     }
     if ((plan.destination.resume || plan.destination.shard != 0) && target.existing && !target.is_stream) {
         look_for_complete_file(auditor);
     }
-    const bool has_partial = !target.is_stream && os::identify(target.path + os::partial_suffix) && os::identify(target.path + journal_suffix);
+    const bool has_partial = !target.is_stream && os::identify(target.path + os::partial_suffix) &&
+                             os::identify(target.path + journal_suffix);
     if (plan.destination.resume && !complete_) {
         journal_ = std::make_unique<JournalFile>(plan, file, record_.origin, auditor, options.notify);
         for (const JournalEntry& entry : journal_->kept()) {
             record_.sums += entry.sums;
         }
     } else if (has_partial) {
-        options.notify(fmt::format("{}: an earlier run's .partial and .journal files are {}", printable(file.path),
+        options.notify(fmt::format("{}: an earlier run's .partial and .journal files are {}",
+                                   printable(file.path),
                                    complete_ ? "no longer needed" : "ignored without --resume"));
     }
 }
@@ -59,7 +62,8 @@ void Output::start() {
     if (journal_) {
         // No checksum covers the padding.
         for (const JournalEntry& entry : journal_->kept()) {
-            if (const PlannedTensor& tensor = plan_.tensors[entry.tensor]; entry.end_row == tensor.shape.rows()) {
+            if (const PlannedTensor& tensor = plan_.tensors[entry.tensor];
+                entry.end_row == tensor.shape.rows()) {
                 write_padding(tensor);
             }
         }
@@ -71,9 +75,9 @@ bool Output::holds(const Piece& piece) const {
         return complete_.has_value();
     }
     const std::uint64_t row = piece.first_weight / plan_.tensors[piece.tensor].shape.row_length();
-    const auto entry =
-        std::ranges::upper_bound(journal_->kept(), std::pair{piece.tensor, row}, {},
-                                 [](const JournalEntry& kept) { return std::pair{kept.tensor, kept.end_row}; });
+    const auto entry = std::ranges::upper_bound(
+        journal_->kept(), std::pair{piece.tensor, row}, {},
+        [](const JournalEntry& kept) { return std::pair{kept.tensor, kept.end_row}; });
     return entry != journal_->kept().end() && entry->tensor == piece.tensor && entry->first_row <= row;
 }
 
@@ -132,7 +136,8 @@ void Output::finish() {
         complete_file_.reset();
         return;
     }
-    lacks_record_ = !written_->is_stream() && !written_->set_attribute(record_attribute, record_text(record_));
+    lacks_record_ =
+        !written_->is_stream() && !written_->set_attribute(record_attribute, record_text(record_));
     written_->finish();
 }
 

@@ -38,8 +38,8 @@ void PieceProcessor::process(const Turn& turn) {
     }
 }
 
-void PieceProcessor::process_encoding(const Turn& turn, const Encoding& encoding, std::span<std::byte> staging,
-                                      PieceResult& result) {
+void PieceProcessor::process_encoding(const Turn& turn, const Encoding& encoding,
+                                      std::span<std::byte> staging, PieceResult& result) {
     const Piece& piece = turn.piece;
     const PlannedTensor& tensor = encoding.tensor();
     const auto blocks = tensor.is_converted() ? carve(staging, tensor.type, piece.weights()) : source_;
@@ -47,8 +47,8 @@ void PieceProcessor::process_encoding(const Turn& turn, const Encoding& encoding
     const bool is_measured = !fetch(piece, encoding, blocks) && encode(piece, encoding, blocks, errors);
 
     if (shared_.division.measure) {
-        const EncodedPiece encoded{&tensor, piece.first_weight, piece.rows, piece.row_length, tensor.source->type,
-                                   source_, blocks};
+        const EncodedPiece encoded{
+            &tensor, piece.first_weight, piece.rows, piece.row_length, tensor.source->type, source_, blocks};
         if (!is_measured) {
             meter_.measure(encoded, errors);
         }
@@ -88,7 +88,8 @@ bool PieceProcessor::encode(const Piece& piece, const Encoding& encoding, std::s
                 .target_type = tensor.type};
     bool is_reweighed = false;
     if (tensor.is_converted()) {
-        chunk.importance = encoding.guessed_importance.empty() ? importance_.for_encoding(tensor.type) : encoding.guessed_importance;
+        chunk.importance = encoding.guessed_importance.empty() ? importance_.for_encoding(tensor.type)
+                                                               : encoding.guessed_importance;
         chunk.effort = encoding.effort;
         chunk.encoded = blocks;
         // The error is weighed by the true importance, not by a repaired or guessed one.
@@ -101,7 +102,8 @@ bool PieceProcessor::encode(const Piece& piece, const Encoding& encoding, std::s
     return !is_reweighed;
 }
 
-void PieceProcessor::write(const Turn& turn, const Encoding& encoding, std::span<const std::byte> blocks) const {
+void PieceProcessor::write(const Turn& turn, const Encoding& encoding,
+                           std::span<const std::byte> blocks) const {
     for (const Sink& sink : encoding.sinks) {
         if (sink.output->is_stream() && !shared_.pipeline.wait_for_turn(turn)) {
             throw Cancelled{};

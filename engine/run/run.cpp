@@ -75,7 +75,8 @@ public:
               division.cutting,
               [this, plans, &backend, stop](std::size_t index) {
                   return std::make_unique<PieceProcessor>(
-                      PieceProcessor::Shared{plans.front().inputs, division_, pipeline_, files_, results_, stop},
+                      PieceProcessor::Shared{plans.front().inputs, division_, pipeline_, files_, results_,
+                                             stop},
                       backend.make_worker(index, division_.cutting.staging_bytes));
               },
               [this](const Turn& turn) { retire(turn); }, stop) {
@@ -221,7 +222,8 @@ void tell_of_reuse(const Outcome& outcome, const Model& earlier, const NoticeHan
     const auto converted = std::ranges::count_if(
         outcome.report.tensors, [](const TensorReport& tensor) { return tensor.type != tensor.source_type; });
     notify(fmt::format("{}: reused {} of {} from {}", printable(outcome.files.front().path),
-                       outcome.tensors_reused, counted(converted, "converted tensor"), printable(earlier.path())));
+                       outcome.tensors_reused, counted(converted, "converted tensor"),
+                       printable(earlier.path())));
 }
 
 } // namespace

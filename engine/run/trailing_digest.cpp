@@ -23,7 +23,8 @@ void check(bool succeeded) {
 
 } // namespace
 
-TrailingDigest::TrailingDigest(Read read) : read_(std::move(read)), context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+TrailingDigest::TrailingDigest(Read read)
+    : read_(std::move(read)), context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
     check(context_ != nullptr && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1);
 }
 

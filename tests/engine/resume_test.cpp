@@ -78,7 +78,8 @@ TEST(Checksums, PiecesAddUpAndTheirPlacesMatter) {
     const Checksum whole = checksum_piece(tensor, 0, bytes);
     EXPECT_EQ(whole, 0x6f2e35835092026dU) << "records store it";
     EXPECT_EQ(checksum_piece(tensor, 0, bytes.first(8)) + checksum_piece(tensor, 8, bytes.subspan(8)), whole);
-    EXPECT_NE(checksum_piece(tensor, 24, bytes.first(8)) + checksum_piece(tensor, 0, bytes.subspan(8)), whole);
+    EXPECT_NE(checksum_piece(tensor, 24, bytes.first(8)) + checksum_piece(tensor, 0, bytes.subspan(8)),
+              whole);
     EXPECT_NE(checksum_piece({"b.weight", tensor.shape, tensor.type}, 0, bytes), whole);
 }
 

@@ -74,7 +74,8 @@ protected:
         return plan(inputs, {.mix = Mix::Q8_0}, {path("out.gguf")});
     }
 
-    Plan variant(const Plan& planned, const Recipe& recipe, const std::string& name, bool resume = false) const {
+    Plan variant(const Plan& planned, const Recipe& recipe, const std::string& name,
+                 bool resume = false) const {
         return plan(planned.inputs, recipe, {.path = path(name), .resume = resume});
     }
 
@@ -231,7 +232,8 @@ TEST_F(Running, PlansThatRunTogetherShareEachEncodingAndKeepTheirOwnFigures) {
     for (std::size_t index = 0; index < plans.size(); ++index) {
         const Plan alone = variant(small, plans[index].recipe, "alone.gguf");
         EXPECT_TRUE(run(alone, backend, {.measure = true}).tensors == outcomes[index].report.tensors);
-        EXPECT_TRUE(content("alone.gguf") == content(std::array{"out.gguf", "second.gguf", "third.gguf"}[index]));
+        EXPECT_TRUE(content("alone.gguf") ==
+                    content(std::array{"out.gguf", "second.gguf", "third.gguf"}[index]));
     }
 }
 
@@ -302,7 +304,8 @@ TEST_F(Running, ARowThatIsCutIntoPiecesResumesFromItsStart) {
 TEST_F(Running, ReuseEncodesOnlyTheEditedTensorAndMeasuresAll) {
     const Plan first = plan_small();
     const Recipe edited{.mix = Mix::Q8_0, .pins = {{"c.weight", Type::Q4_0}}};
-    const Report expected = run(variant(first, edited, "fresh.gguf"), *open_backend("cpu"), {.measure = true});
+    const Report expected =
+        run(variant(first, edited, "fresh.gguf"), *open_backend("cpu"), {.measure = true});
     run(first, *open_backend("cpu"));
 
     const Plan in_place = variant(first, edited, "out.gguf");
@@ -316,7 +319,8 @@ TEST_F(Running, ReuseEncodesOnlyTheEditedTensorAndMeasuresAll) {
 TEST_F(Running, OptionalReuseEncodesEverythingWhereItWouldBeRefused) {
     const Plan planned = plan_small();
     std::vector<std::string> notices;
-    RunOptions options{.reuse = path("out.gguf"), .notify = [&](const std::string& line) { notices.push_back(line); }};
+    RunOptions options{.reuse = path("out.gguf"),
+                       .notify = [&](const std::string& line) { notices.push_back(line); }};
     EXPECT_THROW(run(planned, backend, options), Error);
     expect_nothing_changed();
 
