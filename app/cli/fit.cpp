@@ -108,17 +108,17 @@ void write_outputs(std::FILE* results, const FitArguments& arguments, const Plan
 
 } // namespace
 
-ExitStatus fit_command(Arguments words) {
-    auto arguments = parse_fit_arguments(words);
-    if (!arguments) {
+ExitStatus fit_command(Arguments arguments) {
+    auto given = parse_fit_arguments(arguments);
+    if (!given) {
         return ExitStatus::done;
     }
-    const Inputs inputs{Model::open(arguments->source),
-                        arguments->imatrix.empty() ? nullptr : Imatrix::open(arguments->imatrix)};
-    std::FILE* results = check_files(*arguments, *inputs.model);
+    const Inputs inputs{Model::open(given->source),
+                        given->imatrix.empty() ? nullptr : Imatrix::open(given->imatrix)};
+    std::FILE* results = check_files(*given, *inputs.model);
 
     // Under COPY nothing is converted, so this plan's errors are those that no choice of types could mend.
-    const Plan base = plan(inputs, arguments->recipe);
+    const Plan base = plan(inputs, given->recipe);
     std::vector<Finding> about_pins;
     const Recipe pinned = rules_to_pins(base, about_pins);
     if (!passes(base.can_run() ? about_pins : base.findings)) {
@@ -130,39 +130,39 @@ ExitStatus fit_command(Arguments words) {
     }
 
     std::optional<Evaluator> evaluator;
-    if (arguments->calibrates()) {
-        evaluator.emplace(inputs.model, arguments->evaluate);
-    } else if (!arguments->calibration.empty()) {
-        arguments->fit.calibrated = read_calibration(arguments->calibration, *inputs.model).sensitivities();
+    if (given->calibrates()) {
+        evaluator.emplace(inputs.model, given->evaluate);
+    } else if (!given->calibration.empty()) {
+        given->fit.calibrated = read_calibration(given->calibration, *inputs.model).sensitivities();
     }
     const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
     const auto backend =
-        evaluator || !arguments->output.empty() ? open_backend(arguments->device, print_note) : nullptr;
+        evaluator || !given->output.empty() ? open_backend(given->device, print_note) : nullptr;
 
     const ModelEstimate estimate = estimate_model(
-        base, {.threads = arguments->run.threads, .cache_directory = arguments->evaluate.cache_directory},
+        base, {.threads = given->run.threads, .cache_directory = given->evaluate.cache_directory},
         StepLine{"Estimating"}.observer(), interrupts.token());
-    Fitter fitter{inputs, pinned, estimate, arguments->fit};
-    const std::uint64_t budget = budget_in_bytes(*arguments, inputs, fitter);
+    Fitter fitter{inputs, pinned, estimate, given->fit};
+    const std::uint64_t budget = budget_in_bytes(*given, inputs, fitter);
     // Solved before calibrating too, so that a budget out of reach is refused at once.
     Fit fit = fitter.solve(budget);
     if (evaluator) {
-        arguments->fit.calibrated =
-            calibrate_and_save(*arguments, base, estimate, *evaluator, *backend, interrupts.token());
-        fitter = Fitter{inputs, pinned, estimate, arguments->fit};
+        given->fit.calibrated =
+            calibrate_and_save(*given, base, estimate, *evaluator, *backend, interrupts.token());
+        fitter = Fitter{inputs, pinned, estimate, given->fit};
         fit = fitter.solve(budget);
     }
 
-    const Plan fitted = plan(inputs, fit.recipe, {arguments->output});
+    const Plan fitted = plan(inputs, fit.recipe, {given->output});
     print_fit(results, fitted, fit, budget);
-    print_damage(results, *arguments, inputs, fitter, fit);
+    print_damage(results, *given, inputs, fitter, fit);
     if (!fit.shortfall.empty()) {
         print_message("warning", fit.shortfall);
     }
     if (!passes(fitted.findings)) {
         return ExitStatus::error;
     }
-    write_outputs(results, *arguments, fitted, backend.get(), interrupts.token());
+    write_outputs(results, *given, fitted, backend.get(), interrupts.token());
     return ExitStatus::done;
 }
 

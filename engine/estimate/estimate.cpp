@@ -64,7 +64,7 @@ TensorEstimate estimate_tensor(const Plan& plan, std::size_t index, const Estima
         results[type] = trial.of(all_types.at(type));
     });
 
-    TensorEstimate estimate{.sampled_rows = trial.rows()};
+    TensorEstimate estimate{.sampled_rows = trial.rows(), .output_energy = trial.output_energy()};
     for (const std::optional<TypeEstimate>& result : results) {
         if (result) {
             estimate.types.push_back(*result);

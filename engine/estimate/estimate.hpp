@@ -39,6 +39,8 @@ struct TensorEstimate {
     /// work without importance and there is none, or if a sampled weight is too large for it. Whether the
     /// tensor may be pinned to a type is for type_choices() to say.
     std::vector<TypeEstimate> types;
+    /// Σwx² over an average row, which is about the mean square of an output; 0 without importance.
+    double output_energy = 0;
 
     /// Null if the type was left out.
     [[nodiscard]] const TypeEstimate* find(Type type) const;

@@ -14,7 +14,7 @@ namespace {
 
 /// Raised whenever the sampling or the file's layout changes. Being part of the key, it hides other versions'
 /// files.
-constexpr std::uint64_t estimate_version = 3;
+constexpr std::uint64_t estimate_version = 4;
 constexpr std::uint64_t largest_file = 1 << 30;
 constexpr double absent = std::numeric_limits<double>::quiet_NaN();
 
@@ -53,7 +53,7 @@ std::optional<double> take_optional(std::string_view& bytes) {
 }
 
 TensorEstimate take_tensor(std::string_view& bytes) {
-    TensorEstimate tensor{.sampled_rows = take<std::uint64_t>(bytes)};
+    TensorEstimate tensor{.sampled_rows = take<std::uint64_t>(bytes), .output_energy = take<double>(bytes)};
     for (auto left = take<std::uint64_t>(bytes); left > 0; --left) {
         tensor.types.push_back({take<Type>(bytes), take<std::uint64_t>(bytes), take<double>(bytes),
                                 take_optional(bytes), take<double>(bytes), take<double>(bytes),
@@ -87,6 +87,7 @@ void store_estimate(const Plan& plan, const EstimateOptions& options, const Mode
     std::string content;
     for (const TensorEstimate& tensor : estimate.tensors) {
         gguf::append(content, tensor.sampled_rows);
+        gguf::append(content, tensor.output_energy);
         gguf::append<std::uint64_t>(content, tensor.types.size());
         for (const TypeEstimate& type : tensor.types) {
             gguf::append(content, type.type);

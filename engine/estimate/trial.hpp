@@ -13,6 +13,9 @@ public:
     Trial(const Plan& plan, const PlannedTensor& tensor, std::uint64_t sample_weights);
 
     [[nodiscard]] std::uint64_t rows() const { return rows_; }
+    [[nodiscard]] double output_energy() const {
+        return source_.weighted_squared_error / static_cast<double>(rows_);
+    }
 
     /// Nothing if the tensor cannot take the type. Safe to call from several threads.
     [[nodiscard]] std::optional<TypeEstimate> of(const TypeInfo& type) const;

@@ -104,7 +104,7 @@ void Transcript::add_unfinished_line(std::string_view line) {
 }
 
 std::optional<Evaluation> Transcript::figures() const {
-    if (!has_summary_ && !(has_table_ && done_ == chunks_)) {
+    if (!has_summary_ && (!has_table_ || done_ != chunks_)) {
         return std::nullopt;
     }
     Evaluation figures = figures_;

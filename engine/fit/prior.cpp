@@ -21,9 +21,13 @@ using ByDepth = std::array<double, layer_depths>;
 
 namespace measured {
 #define LAYER(kind, ...) constexpr ByDepth kind{__VA_ARGS__};
-#define END(kind, value) constexpr double kind = value;
+#define END(kind, value) constexpr double kind{value};
 #include "resources/prior.def"
 } // namespace measured
+
+bool is_fused_qkv(std::string_view tensor_name) {
+    return contains(tensor_name, "attn_qkv");
+}
 
 const ByDepth& row_for(std::string_view tensor_name) {
     switch (role_of(tensor_name)) {
@@ -32,7 +36,7 @@ const ByDepth& row_for(std::string_view tensor_name) {
     case Role::attention_k:
         return measured::attn_k;
     case Role::attention_v:
-        return contains(tensor_name, "attn_qkv") ? measured::attn_qkv : measured::attn_v;
+        return is_fused_qkv(tensor_name) ? measured::attn_qkv : measured::attn_v;
     case Role::attention_output:
         return measured::attn_output;
     case Role::ffn_gate:
@@ -43,6 +47,16 @@ const ByDepth& row_for(std::string_view tensor_name) {
     default:
         return measured::ffn_up;
     }
+}
+
+/// The error in an attention score grows with the size of the queries and keys, until the softmax saturates.
+/// Separate Q and K matrices get no such factor, since either's size means nothing without the other's.
+double sharpness(std::string_view tensor_name, const TensorEstimate& estimate) {
+    // GPT-2, which gave the fused matrices' row, stays below this.
+    constexpr double usual_energy = 6;
+    // Pythia-70M's layers are this much more sensitive at any energy from 14 to 2,000.
+    constexpr double most = 10;
+    return is_fused_qkv(tensor_name) ? std::clamp(estimate.output_energy / usual_energy, 1.0, most) : 1;
 }
 
 } // namespace
@@ -95,7 +109,8 @@ double Prior::sensitivity(std::string_view tensor_name, const TensorEstimate& es
         const Depth depth = group_of(tensor_name).depth;
         const auto column = static_cast<std::size_t>(depth == Depth::outside ? Depth::middle : depth);
         return is_embeddings ? measured::token_embd
-                             : row_for(tensor_name).at(column) / static_cast<double>(layers_);
+                             : sharpness(tensor_name, estimate) * row_for(tensor_name).at(column) /
+                                   static_cast<double>(layers_);
     }
     // Tied embeddings do damage at both ends of the model. One type gives the ratio of the two kinds of
     // error.

@@ -187,6 +187,17 @@ TEST_F(Fitting, LayersFallIntoFiveDepths) {
     EXPECT_EQ(prior.group_of("output.weight"), (TensorGroup{"output", Depth::outside}));
 }
 
+TEST_F(Fitting, LargeQueriesAndKeysMakeAFusedMatrixMoreSensitive) {
+    const Prior prior{plan(write_model({{"blk.0.attn_qkv.weight", {{32, 2, 1, 1}}}}), {})};
+    const auto raised = [&](std::string_view tensor, double energy) {
+        return prior.sensitivity(tensor, {.output_energy = energy}) / prior.sensitivity(tensor, {});
+    };
+    EXPECT_DOUBLE_EQ(raised("blk.0.attn_qkv.weight", 2), 1);
+    EXPECT_DOUBLE_EQ(raised("blk.0.attn_qkv.weight", 18), 3);
+    EXPECT_DOUBLE_EQ(raised("blk.0.attn_qkv.weight", 2000), 10);
+    EXPECT_DOUBLE_EQ(raised("blk.0.ffn_up.weight", 2000), 1);
+}
+
 TEST_F(Fitting, EveryPointOfTheCurveIsAPlanOfThatSizeAndDamage) {
     const Inputs inputs = write_demo_inputs();
     const Recipe recipe{.pins = {{"blk.0.attn_k.weight", Type::Q5_0}}};

@@ -7,13 +7,11 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from tests.models.prepare import GPT2, PYTHIA_160M, SMOLLM2, RealModel
+from tests.models.prepare import DISTILGPT2, GPT2, PYTHIA_160M, SMOLLM2, RealModel
 from tests.quality.harness import EVALUATION, Bench, real_model
 from tests.quality.results import METHODS, RESULTS, TARGET_MIXES, Method, Point, merge_into
 
-MODELS = (GPT2, SMOLLM2, PYTHIA_160M)
-# These only fill in the stock curve.
-OTHER_MIXES = ("Q5_K_M", "IQ4_XS", "Q2_K")
+MODELS = (GPT2, SMOLLM2, PYTHIA_160M, DISTILGPT2)
 CHUNKS = 6
 CALIBRATION_CHUNKS = 2
 
@@ -54,15 +52,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     Bench.add_flags(parser)
     parser.add_argument("--models", nargs="+", type=real_model, help="default: those in docs/quality.md")
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
-    parser.add_argument("--mixes", nargs="+", help="default: those in docs/quality.md")
+    uncalibrated = [name for name, method in METHODS.items() if not method.is_calibrated]
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=uncalibrated)
+    parser.add_argument("--mixes", nargs="+", default=TARGET_MIXES)
     parser.add_argument("--results", type=Path, default=RESULTS, help="the table to update")
     flags = parser.parse_args()
 
     bench = Bench.open(flags)
     for model in flags.models or [real_model(model.name) for model in MODELS]:
         for method in flags.methods:
-            for mix in flags.mixes or TARGET_MIXES + (OTHER_MIXES if method == "stock" else ()):
+            for mix in flags.mixes:
                 point = measure(bench, model, mix, method)
                 print(point, flush=True)
                 merge_into(flags.results, point)
