@@ -33,6 +33,9 @@ Json parse(const std::string& text) {
         return true;
     };
     Json json = Json::parse(text, limit_depth, false);
+    if (json.is_discarded()) {
+        throw Error{"it is not a calibration, since it is not valid JSON"};
+    }
     if (!json.is_object() || !json.contains("model_layout")) {
         throw Error{"it is not a calibration; `bitlathe fit --calibrate` makes one"};
     }

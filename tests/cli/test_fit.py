@@ -61,8 +61,8 @@ def stored_bytes(name):
         (Layout(width=200, layers=3), 13.5),
         (Layout(experts=4, layers=3), 4.1),
         # The reference spends seconds on its tables for the smallest types.
-        pytest.param(Layout(), 1.9, marks=exhaustive),
-        pytest.param(Layout(tied=True), 2.6, marks=exhaustive),
+        pytest.param(Layout(rows=32), 1.9, marks=exhaustive),
+        pytest.param(Layout(rows=32, tied=True), 2.6, marks=exhaustive),
     ],
 )
 def test_llama_quantize_writes_the_same_file_from_the_recipe(layout, bits):
