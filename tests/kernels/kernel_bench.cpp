@@ -192,7 +192,9 @@ int main(int argc, char** argv) try {
                               .encoded = blocks(Type::Q4_K),
                               .errors = std::span{errors}.first(measured ? rows : 0)};
             add(measured ? "measured" : "unmeasured", cpu::name(target.isa),
-                [chunk, processor = CpuProcessor{target.isa}]() mutable { processor.process(chunk); });
+                [chunk, processor = std::make_shared<CpuProcessor>(target.isa)] {
+                    processor->process(chunk);
+                });
         }
     }
 
