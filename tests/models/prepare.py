@@ -22,14 +22,14 @@ PERPLEXITY_TEXT = Path("/usr/share/common-licenses/GFDL-1.3")
 CHUNK_TOKENS = 512
 CALIBRATION_CHUNKS = 8
 PERPLEXITY_CHUNKS = 3
-# GPT-2 scores 12 and SmolLM2 18, or about 600 if its Q and K rows are left in the checkpoint's order.
-HIGHEST_SANE_PERPLEXITY = 60
 
 
 @dataclass(frozen=True)
 class RealModel:
     name: str
     repository: str
+    # GPT-2 scores 12 and SmolLM2 18, or about 600 if its Q and K rows are left in the checkpoint's order.
+    highest_sane_perplexity: float = 30
 
     @property
     def weights(self) -> Path:
@@ -45,9 +45,9 @@ class RealModel:
 
 GPT2 = RealModel("gpt2", "openai-community/gpt2")
 SMOLLM2 = RealModel("smollm2", "HuggingFaceTB/SmolLM2-135M-Instruct")
-DISTILGPT2 = RealModel("distilgpt2", "distilbert/distilgpt2")
-PYTHIA_70M = RealModel("pythia-70m", "EleutherAI/pythia-70m")
-PYTHIA_160M = RealModel("pythia-160m", "EleutherAI/pythia-160m")
+DISTILGPT2 = RealModel("distilgpt2", "distilbert/distilgpt2", highest_sane_perplexity=60)
+PYTHIA_70M = RealModel("pythia-70m", "EleutherAI/pythia-70m", highest_sane_perplexity=60)
+PYTHIA_160M = RealModel("pythia-160m", "EleutherAI/pythia-160m", highest_sane_perplexity=60)
 ALL_MODELS = (GPT2, SMOLLM2, DISTILGPT2, PYTHIA_70M, PYTHIA_160M)
 
 
@@ -97,7 +97,7 @@ def prepare(model: RealModel) -> float:
         download(model, folder)
         convert(folder, model.repository, weights)
         perplexity = measure_perplexity(weights)
-        if not 1 < perplexity <= HIGHEST_SANE_PERPLEXITY:
+        if not 1 < perplexity <= model.highest_sane_perplexity:
             raise PreparationError(f"a perplexity of {perplexity} means that the conversion is wrong")
         run_on_text(
             "llama-imatrix", weights, CALIBRATION_TEXT, CALIBRATION_CHUNKS, "--no-ppl", "-o", imatrix.name
