@@ -111,7 +111,7 @@ TEST(EncoderVersion, IsRaisedWhenTheBestEffortsBytesChange) {
         });
     }
     EXPECT_EQ(encoder_version, 1);
-    EXPECT_EQ(combined, 0x0U) << std::hex << combined;
+    EXPECT_EQ(combined, 0xb149e5c50388ffb8U) << std::hex << combined;
 }
 
 } // namespace

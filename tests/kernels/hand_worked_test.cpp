@@ -79,16 +79,19 @@ TEST_P(HandWorked, ErrorSumsOfTwoRows) {
     const std::vector<float> decoded{1.5F, 2, 1, -1, 3, 0.5F};
     std::vector<ErrorSums> rows(2);
     kernels().sum_errors(source, decoded, 3, std::vector<float>{4, 10, 0.5F}, rows);
-    EXPECT_THAT(rows, ElementsAre(ErrorSums{4.25, 3, 14}, ErrorSums{9, 90, 1.25}));
+    EXPECT_THAT(
+        rows, ElementsAre(ErrorSums{4.25, 3, 14, 2, 2.0F / 3, 3}, ErrorSums{9, 90, 1.25, 3, 3 / 0.001F, 1}));
     kernels().sum_errors(source, decoded, 3, {}, rows);
-    EXPECT_THAT(rows, ElementsAre(ErrorSums{4.25, 0, 14}, ErrorSums{9, 0, 1.25}));
+    EXPECT_THAT(rows,
+                ElementsAre(ErrorSums{4.25, 0, 14, 2, 2.0F / 3, 3}, ErrorSums{9, 0, 1.25, 3, 3 / 0.001F, 1}));
 }
 
 TEST_P(HandWorked, ErrorSumsOfALongRowDoNotOverflowAFloat) {
     const std::vector<float> source(1001, 0x1p100F);
     std::vector<ErrorSums> rows(1);
     kernels().sum_errors(source, std::vector<float>(1001), 1001, std::vector<float>(1001, 2), rows);
-    EXPECT_THAT(rows, ElementsAre(ErrorSums{1001 * 0x1p200, 2002 * 0x1p200, 1001 * 0x1p200}));
+    EXPECT_THAT(rows,
+                ElementsAre(ErrorSums{1001 * 0x1p200, 2002 * 0x1p200, 1001 * 0x1p200, 0x1p100, 1, 0x1p100}));
 }
 
 INSTANTIATE_TEST_SUITE_P(Kernels, HandWorked, ::testing::ValuesIn(cpu::all_isas), EachIsa::name);

@@ -307,7 +307,7 @@ void Chart::State::release_mouse(const QMouseEvent& event) {
     if (!drag || drag->pans) {
         return;
     }
-    const plot::AxisScale x = layout().x;
+    const plot::PlacedAxis x = layout().x;
     const auto share_at = [&x](double pixel) {
         return std::clamp((pixel - x.start) / (x.end - x.start), 0.0, 1.0);
     };
@@ -555,7 +555,9 @@ std::optional<Range> Chart::brush() const {
 }
 
 void Chart::set_zoom(std::optional<Range> range) {
-    if (range && !(range->low < range->high && (plot().x.scale == plot::Scale::linear || range->low > 0))) {
+    const bool is_drawable =
+        !range || (range->low < range->high && (plot().x.scale == plot::Scale::linear || range->low > 0));
+    if (!is_drawable) {
         range.reset();
     }
     if (std::exchange(state_->zoom, range) != range) {

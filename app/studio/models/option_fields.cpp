@@ -30,8 +30,8 @@ auto& part(auto& project, Value RunSettings::* member) {
 /// A field that is empty while its member has the usual value.
 template <class Value, class Owner>
 OptionField field(const char* flag, const char* label, Editor editor, const char* hint, Value Owner::* member,
-                  std::type_identity_t<std::function<std::string(const Value&)>> spell,
-                  std::type_identity_t<std::function<Value(Text)>> parse) {
+                  const std::type_identity_t<std::function<std::string(const Value&)>>& spell,
+                  const std::type_identity_t<std::function<Value(Text)>>& parse) {
     const Value usual = Owner{}.*member;
     return {flag,
             label,

@@ -25,9 +25,9 @@ void add_column(Figures& figures, const QString& header, const std::function<Ent
 
 /// Gives the last column bars in proportion to the finite values.
 void add_bars(Figures& figures, const std::function<double(std::size_t)>& value) {
-    std::vector<double> sizes;
-    for (std::size_t row = 0; row < figures.rows.size(); ++row) {
-        sizes.push_back(std::isfinite(value(row)) ? std::abs(value(row)) : 0);
+    std::vector<double> sizes(figures.rows.size());
+    for (std::size_t row = 0; row < sizes.size(); ++row) {
+        sizes[row] = std::isfinite(value(row)) ? std::abs(value(row)) : 0;
     }
     const double largest = sizes.empty() ? 0 : std::ranges::max(sizes);
     for (std::size_t row = 0; largest > 0 && row < sizes.size(); ++row) {

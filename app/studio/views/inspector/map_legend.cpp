@@ -52,7 +52,7 @@ QList<QRgb> shade_colors(Layer layer, const Theme& theme) {
     for (int step = 0; step < shade::steps; ++step) {
         colors[step] = ramp_color(layer, step / (shade::steps - 1.0), theme);
     }
-    const bool has_light_ends = theme.dark || !(inspect::is_signed(layer) || layer == Layer::differing);
+    const bool has_light_ends = theme.dark || (!inspect::is_signed(layer) && layer != Layer::differing);
     colors[shade::clipped] = QColor(has_light_ends ? Qt::white : Qt::black).rgb();
     colors[shade::identical] = signed_color(-0.2, theme.dark);
     colors[shade::not_compared] = theme.grid.rgb();

@@ -177,7 +177,7 @@ QRectF MapPainter::keys(const ShadedMap& shaded, QRectF line) {
                                     {shade::non_finite, "NaN or ∞"},
                                     {shade::not_compared, "not compared"},
                                     {shade::identical, "same bytes"}}) {
-        if (!shaded.has(key) && !(key == shade::non_finite && shaded.has(key + shade::dimmed))) {
+        if (!shaded.has(key) && (key != shade::non_finite || !shaded.has(key + shade::dimmed))) {
             continue;
         }
         painter_.setPen(theme_.faint_text);
