@@ -6,10 +6,12 @@
 
 #include <QApplication>
 #include <QBoxLayout>
+#include <QDialog>
 #include <QDir>
 #include <QFileDialog>
 #include <QSignalSpy>
 #include <QTemporaryDir>
+#include <QTest>
 #include <QWheelEvent>
 #include <QXmlStreamReader>
 

@@ -11,6 +11,7 @@
 #include <QElapsedTimer>
 #include <QGridLayout>
 #include <QSlider>
+#include <QTest>
 #include <QTimer>
 
 #include <cstdio>
@@ -94,7 +95,10 @@ bool measure_all() {
 } // namespace
 } // namespace bitlathe::studio::testing
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     const QApplication application(argc, argv);
     return bitlathe::studio::testing::measure_all() ? 0 : 1;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
 }

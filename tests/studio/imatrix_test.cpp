@@ -9,7 +9,9 @@
 #include <QProcess>
 #include <QProgressBar>
 #include <QSettings>
+#include <QSignalSpy>
 #include <QSpinBox>
+#include <QTest>
 
 namespace bitlathe::studio::testing {
 namespace {

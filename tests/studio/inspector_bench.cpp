@@ -10,10 +10,12 @@
 #include "kernels/cpu/kernels.hpp"
 #include "tests/support/one_tensor.hpp"
 
+#include <QApplication>
 #include <QElapsedTimer>
 #include <QEventLoop>
 #include <QTabWidget>
 #include <QTemporaryDir>
+#include <QTimer>
 #include <fmt/core.h>
 
 #include <fstream>

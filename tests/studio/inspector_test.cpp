@@ -8,11 +8,13 @@
 #include "tests/support/one_tensor.hpp"
 
 #include <QAbstractItemModelTester>
+#include <QApplication>
 #include <QClipboard>
 #include <QComboBox>
 #include <QLabel>
 #include <QSpinBox>
 #include <QTabBar>
+#include <QTest>
 #include <QToolButton>
 #include <QXmlStreamReader>
 

@@ -1,11 +1,13 @@
 #include "app/studio/views/queue/queue_dialog.hpp"
 #include "tests/studio/dialog_driver.hpp"
 
+#include <QApplication>
 #include <QClipboard>
 #include <QCryptographicHash>
 #include <QProcess>
 #include <QProgressBar>
 #include <QSettings>
+#include <QTest>
 
 namespace bitlathe::studio::testing {
 namespace {

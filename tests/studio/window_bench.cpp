@@ -8,6 +8,8 @@
 #include <QElapsedTimer>
 #include <QLineEdit>
 #include <QTabWidget>
+#include <QTest>
+#include <QTimer>
 #include <QTreeView>
 
 #include <cstdio>

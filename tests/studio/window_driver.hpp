@@ -8,12 +8,15 @@
 #include "tests/studio/session.hpp"
 
 #include <QAbstractItemModelTester>
+#include <QAction>
+#include <QComboBox>
 #include <QFileDialog>
 #include <QLineEdit>
 #include <QMenu>
 #include <QMessageBox>
 #include <QMimeData>
 #include <QPushButton>
+#include <QTest>
 #include <QTreeView>
 
 namespace bitlathe::studio::testing {

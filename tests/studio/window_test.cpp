@@ -4,13 +4,16 @@
 #include "tests/studio/window_driver.hpp"
 
 #include <QAccessible>
+#include <QApplication>
 #include <QClipboard>
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QLabel>
 #include <QProcess>
 #include <QSettings>
+#include <QSignalSpy>
 #include <QTabWidget>
+#include <QTest>
 #include <QTextDocument>
 
 namespace bitlathe::studio::testing {

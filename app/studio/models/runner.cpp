@@ -87,7 +87,7 @@ public:
 
     /// Being cancelled is not a failure.
     template <class Body>
-    BackgroundJob::Work as_work(Body body) && {
+    BackgroundJob::Work as_work(const Body& body) && {
         return
             [task = std::make_shared<Task>(std::move(*this)), body](const BackgroundJob::Context& context) {
                 try {
