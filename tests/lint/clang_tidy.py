@@ -58,20 +58,26 @@ def group_by_flags(build: Path, sources: set[Path]) -> list[Batch]:
     for entry in json.loads((build / "compile_commands.json").read_text()):
         flags_of.setdefault(Path(entry["file"]).resolve(), language_flags(entry["command"]))
 
+    # Each Qt test has a folder of its own for its moc file, which need not keep it from the others.
+    moc_folders = sorted({flag for flags in flags_of.values() for flag in flags if "_autogen/" in flag})
     groups: dict[tuple[tuple[str, ...], Path], list[Path]] = defaultdict(list)
     for source in sorted(sources):
         if source in flags_of:
-            groups[flags_of[source], settings_for(source)].append(source)
+            flags = tuple(flag for flag in flags_of[source] if flag not in moc_folders)
+            groups[flags, settings_for(source)].append(source)
         else:
             print(f"clang-tidy: skipped {os.path.relpath(source, ROOT)}: this build does not compile it")
-    return [Batch(flags, tuple(members)) for (flags, _), members in groups.items()]
+    return [Batch((*flags, *moc_folders), tuple(members)) for (flags, _), members in groups.items()]
 
 
 def clang_tidy(batch: Batch, *options: str) -> subprocess.CompletedProcess[str]:
     # Inside the project, where a folder's own settings can inherit those at the root.
     with tempfile.NamedTemporaryFile("w", suffix=".cpp", dir=ROOT / "build") as unit:
-        for source in batch.sources:
-            unit.write(f'#include "{source}" // NOLINT(bugprone-suspicious-include)\n')
+        for number, source in enumerate(batch.sources):
+            if source.stem.endswith("_test"):
+                # Each Qt test gets a main() from a macro.
+                unit.write(f"#define main main_{number} // NOLINT\n")
+            unit.write(f'#include "{source}" // NOLINT(bugprone-suspicious-include)\n#undef main\n')
         unit.flush()
         command = ["clang-tidy-19", "--quiet", f"--config-file={settings_for(batch.sources[0])}"]
         command += [f"--header-filter={OUR_FILES}", *options, unit.name]

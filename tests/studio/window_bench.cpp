@@ -55,6 +55,7 @@ std::vector<TensorInfo> tensors_of(const Dimensions& model) {
 
 Metadata metadata_of(const Dimensions& model) {
     std::vector<Value> tokens;
+    tokens.reserve(model.vocabulary);
     for (std::uint64_t token = 0; token < model.vocabulary; ++token) {
         tokens.push_back(Value::string("token" + std::to_string(token)));
     }
