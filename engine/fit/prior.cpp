@@ -21,7 +21,7 @@ using ByDepth = std::array<double, layer_depths>;
 
 namespace measured {
 #define LAYER(kind, ...) constexpr ByDepth kind{__VA_ARGS__};
-#define END(kind, value) constexpr double kind{value};
+#define END(kind, value) constexpr double kind{value}; // NOLINT(bugprone-macro-parentheses): a name
 #include "resources/prior.def"
 } // namespace measured
 

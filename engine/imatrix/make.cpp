@@ -126,6 +126,10 @@ void make_imatrix(const Model& model, const ImatrixRequest& request, const Imatr
                                 printable(program), error.what()));
     }
     scratch.publish(name, target.path);
+    // The program can exit before its last lines are printed.
+    if (std::exchange(progress.chunks_done, progress.chunks_total) != progress.chunks_total) {
+        listeners.progress(progress);
+    }
 }
 
 } // namespace bitlathe

@@ -50,7 +50,7 @@ private:
 };
 
 template <class Work>
-void add(std::string_view subject, std::string_view by, Work work) {
+void add(std::string_view subject, std::string_view by, const Work& work) {
     const std::string name = fmt::format("{}/{}", subject, by);
     benchmark::RegisterBenchmark(name.c_str(),
                                  [work, warm = false](benchmark::State& state) mutable {

@@ -4,9 +4,9 @@
 #include "engine/imatrix/writer.hpp"
 #include "engine/os/input_file.hpp"
 #include "tests/studio/dialog_driver.hpp"
+#include "tests/studio/process.hpp"
 
 #include <QPlainTextEdit>
-#include <QProcess>
 #include <QProgressBar>
 #include <QSettings>
 #include <QSignalSpy>
@@ -105,10 +105,9 @@ private Q_SLOTS:
         QVERIFY(ui.settle());
         QVERIFY(ui.workspace.inputs().imatrix->find("output.weight") != nullptr);
 
-        QProcess direct;
-        direct.start(program, {"-m", ui.model, "-f", text, "-o", ui.in_folder("direct.gguf"), "-c", "32",
-                               "--chunks", "3", "-t", "1", "--process-output"});
-        QVERIFY(direct.waitForFinished(patience_ms));
+        const int status = status_of(program, {"-m", ui.model, "-f", text, "-o", ui.in_folder("direct.gguf"),
+                                               "-c", "32", "--chunks", "3", "-t", "1", "--process-output"});
+        QCOMPARE(status, 0);
         QVERIFY(contents(ui.in_folder("demo-f16.imatrix.gguf")) == contents(ui.in_folder("direct.gguf")));
         QVERIFY(!has_hidden_leftovers(ui));
     }

@@ -5,10 +5,10 @@
 #include "app/studio/models/tensor_table_model.hpp"
 #include "app/studio/models/text.hpp"
 #include "engine/project/command.hpp"
+#include "tests/studio/process.hpp"
 #include "tests/studio/session.hpp"
 
 #include <QAbstractItemModelTester>
-#include <QProcess>
 #include <QRegularExpression>
 #include <QSignalSpy>
 #include <QTest>
@@ -321,9 +321,8 @@ private Q_SLOTS:
     }
 
     void every_flag_of_the_command_line_has_a_place() {
-        QProcess help;
-        help.start(BITLATHE_PROGRAM, {"quantize", "--help"});
-        QVERIFY(help.waitForFinished(patience_ms));
+        const Finished help = run_program(BITLATHE_PROGRAM, {"quantize", "--help"});
+        QCOMPARE(help.status, 0);
         // The top bar, the table and the menus have these, or an equal.
         QStringList placed{"--effort",           "--imatrix", "--device",          "--reference", "--pin",
                            "--tensor-type-file", "--dry-run", "--max-buffer-size", "--junit",     "--verify"};
@@ -332,7 +331,7 @@ private Q_SLOTS:
         }
         const QRegularExpression flag(R"(^  (--[a-z-]+))", QRegularExpression::MultilineOption);
         int flags = 0;
-        for (const QRegularExpressionMatch& match : flag.globalMatch(QString(help.readAllStandardOutput()))) {
+        for (const QRegularExpressionMatch& match : flag.globalMatch(QString(help.output))) {
             QVERIFY2(placed.contains(match.captured(1)), qPrintable(match.captured(1)));
             ++flags;
         }

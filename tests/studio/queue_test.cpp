@@ -1,10 +1,10 @@
 #include "app/studio/views/queue/queue_dialog.hpp"
 #include "tests/studio/dialog_driver.hpp"
+#include "tests/studio/process.hpp"
 
 #include <QApplication>
 #include <QClipboard>
 #include <QCryptographicHash>
-#include <QProcess>
 #include <QProgressBar>
 #include <QSettings>
 #include <QTest>
@@ -39,12 +39,10 @@ struct Queue : Driven<QueueDialog> {
 
     /// What llama-quantize writes for these flags and this mix.
     [[nodiscard]] QByteArray expected(const QStringList& flags, const QString& mix) const {
-        QProcess reference;
-        reference.start(llama_quantize, QStringList{"--imatrix", imatrix} + flags +
-                                            QStringList{model, in_folder("expected.gguf"), mix, "1"});
-        return reference.waitForFinished(patience_ms) && reference.exitCode() == 0
-                   ? contents(in_folder("expected.gguf"))
-                   : QByteArray();
+        const int status =
+            status_of(llama_quantize, QStringList{"--imatrix", imatrix} + flags +
+                                          QStringList{model, in_folder("expected.gguf"), mix, "1"});
+        return status == 0 ? contents(in_folder("expected.gguf")) : QByteArray();
     }
 
     /// Starts a batch on the scalar backend, and pauses it at once.

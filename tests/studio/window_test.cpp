@@ -1,6 +1,7 @@
 #include "app/studio/charts/chart.hpp"
 #include "app/studio/charts/run_plots.hpp"
 #include "app/studio/views/inspector/inspector_panel.hpp"
+#include "tests/studio/process.hpp"
 #include "tests/studio/window_driver.hpp"
 
 #include <QAccessible>
@@ -9,7 +10,6 @@
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QLabel>
-#include <QProcess>
 #include <QSettings>
 #include <QSignalSpy>
 #include <QTabWidget>
@@ -36,15 +36,8 @@ class WindowTest : public QObject {
     }
 
     static int run_shell(const QString& line) {
-        QProcess shell;
-        shell.setProcessChannelMode(QProcess::MergedChannels);
         const QString folder = QFileInfo(BITLATHE_PROGRAM).path();
-        shell.start("bash", {"-c", "PATH=\"$0:$PATH\"; " + line, folder});
-        shell.waitForFinished(patience_ms);
-        if (shell.exitCode() != 0) {
-            qWarning("%s", shell.readAll().constData());
-        }
-        return shell.exitCode();
+        return status_of("/bin/bash", {"-c", "PATH=\"$0:$PATH\"; " + line, folder});
     }
 
     /// Pins that a single rule could not express: the first would shift what the mix gives the next layer.
@@ -173,10 +166,9 @@ private Q_SLOTS:
     void the_window_writes_what_the_command_line_writes() {
         WindowDriver studio;
         const QString expected = studio.folder.filePath("expected.gguf");
-        QCOMPARE(
-            QProcess::execute(BITLATHE_PROGRAM, {"quantize", "--imatrix", studio.imatrix, "--tensor-type",
-                                                 "blk.1.ffn_up=q8_0", studio.model, expected, "Q5_K_M"}),
-            0);
+        QCOMPARE(status_of(BITLATHE_PROGRAM, {"quantize", "--imatrix", studio.imatrix, "--tensor-type",
+                                              "blk.1.ffn_up=q8_0", studio.model, expected, "Q5_K_M"}),
+                 0);
 
         QVERIFY(!studio.find<QPushButton>("Run").isEnabled());
         studio.workspace.open_reference(expected);
@@ -202,8 +194,7 @@ private Q_SLOTS:
     void a_run_that_fails_the_gate_says_so() {
         WindowDriver studio;
         const QString without_imatrix = studio.folder.filePath("plain.gguf");
-        QCOMPARE(QProcess::execute(BITLATHE_PROGRAM, {"quantize", studio.model, without_imatrix, "Q4_K_M"}),
-                 0);
+        QCOMPARE(status_of(BITLATHE_PROGRAM, {"quantize", studio.model, without_imatrix, "Q4_K_M"}), 0);
         QVERIFY(studio.open_with_imatrix());
         QVERIFY(studio.drop({without_imatrix}, &studio.find<QPushButton>("Reference")));
         studio.fill_in("Least agreement", "0.99");
@@ -310,8 +301,8 @@ private Q_SLOTS:
         WindowDriver studio;
         const QString theirs = studio.folder.filePath("theirs.gguf");
         const QString report = studio.folder.filePath("theirs.json");
-        QCOMPARE(QProcess::execute(BITLATHE_PROGRAM, {"quantize", "--imatrix", studio.imatrix, "--report",
-                                                      report, studio.model, theirs, "Q3_K_M"}),
+        QCOMPARE(status_of(BITLATHE_PROGRAM, {"quantize", "--imatrix", studio.imatrix, "--report", report,
+                                              studio.model, theirs, "Q3_K_M"}),
                  0);
         const QStringList before = studio.files();
         QVERIFY(studio.drop({theirs, studio.imatrix, studio.model}));
@@ -541,16 +532,16 @@ private Q_SLOTS:
         const Session files;
         const QString output = files.folder.filePath("out.gguf");
         const QString picture = files.folder.filePath("window.png");
-        QCOMPARE(QProcess::execute(BITLATHE_STUDIO_PROGRAM,
-                                   {files.model, "--imatrix", files.imatrix, "--reference", "builtin",
-                                    "--type", "q6_k", "--output", output, "--run", "--screenshot", picture}),
+        QCOMPARE(status_of(BITLATHE_STUDIO_PROGRAM,
+                           {files.model, "--imatrix", files.imatrix, "--reference", "builtin", "--type",
+                            "q6_k", "--output", output, "--run", "--screenshot", picture}),
                  0);
         QCOMPARE(Model::open(output.toStdString())->find("blk.0.attn_q.weight")->type, Type::Q6_K);
         QVERIFY(QRect(0, 0, 1366, 768).contains(QImage(picture).rect()));
 
-        QCOMPARE(QProcess::execute(BITLATHE_STUDIO_PROGRAM,
-                                   {files.folder.filePath("absent"), "--screenshot", picture}),
-                 1);
+        QCOMPARE(
+            status_of(BITLATHE_STUDIO_PROGRAM, {files.folder.filePath("absent"), "--screenshot", picture}),
+            1);
     }
 };
 
