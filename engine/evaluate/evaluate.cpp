@@ -212,8 +212,10 @@ void Evaluator::prepare(const ChunkObserver& observer, const std::stop_token& st
                   "--kl-divergence-base", scratch.path_of(name)},
                  observer, stop);
     if (!examine(scratch.path_of(name))) {
-        throw Error{fmt::format("{}: llama-perplexity did not save all the logits for {}: {}",
-                                printable(source_->path()), printable(text_.path), transcript.complaint())};
+        throw Error{tools::mention_short_text(
+            fmt::format("{}: llama-perplexity did not save all the logits for {}: {}",
+                        printable(source_->path()), printable(text_.path), transcript.complaint()),
+            text_.size, options_.context)};
     }
     check_unchanged(*source_);
     os::InputFile{text_}.check_unchanged();

@@ -111,7 +111,17 @@ void make_imatrix(const Model& model, const ImatrixRequest& request, const Imatr
         learn(line);
         listeners.log(printable(line));
     };
-    if (!tools::run(program, arguments, {learn_and_log, learn}, stop)) {
+    bool has_finished = false;
+    try {
+        has_finished = tools::run(program, arguments, {learn_and_log, learn}, stop);
+    } catch (const Error& error) {
+        if (progress.chunks_total != 0) {
+            throw;
+        }
+        throw Error(
+            tools::mention_short_text(error.what(), os::InputFile{request.text}.size(), request.chunk_size));
+    }
+    if (!has_finished) {
         throw Cancelled{};
     }
 

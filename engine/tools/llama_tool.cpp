@@ -113,4 +113,13 @@ std::string explanation(std::string_view output) {
     return joined;
 }
 
+std::string mention_short_text(std::string message, std::uint64_t text_bytes, std::uint64_t chunk_tokens) {
+    constexpr std::uint64_t bytes_in_a_long_token = 8;
+    const std::uint64_t needed = 2 * chunk_tokens;
+    if (text_bytes < needed * bytes_in_a_long_token && !contains(message, "you need at least")) {
+        message += fmt::format("; the text may be too short: you need at least {} tokens", needed);
+    }
+    return message;
+}
+
 } // namespace bitlathe::tools

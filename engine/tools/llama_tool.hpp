@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <stop_token>
@@ -35,5 +36,10 @@ struct Listeners {
 
 /// The lines of a program's output that best explain a failure, as one printable line.
 [[nodiscard]] std::string explanation(std::string_view output);
+
+/// Adds the usual cause to the message of a failed pass over a text, if that may be shorter than two chunks.
+/// llama.cpp says so too, but its programs often exit before their last lines are printed.
+[[nodiscard]] std::string mention_short_text(std::string message, std::uint64_t text_bytes,
+                                             std::uint64_t chunk_tokens);
 
 } // namespace bitlathe::tools
