@@ -4,6 +4,7 @@
 #include "engine/error.hpp"
 #include "engine/limits.hpp"
 #include "engine/os/process.hpp"
+#include "engine/plan/options.hpp"
 #include "engine/plan/stages.hpp"
 #include "engine/text.hpp"
 
@@ -13,14 +14,6 @@ namespace bitlathe::cli {
 namespace {
 
 using Word = const std::string&;
-
-std::uint32_t parse_count(Word text, std::int64_t least, std::int64_t most) {
-    const auto count = parse_integer(text);
-    if (!count || *count < least || *count > most) {
-        throw Error{fmt::format("{} is not a whole number from {} to {}", excerpt(text), least, most)};
-    }
-    return static_cast<std::uint32_t>(*count);
-}
 
 } // namespace
 
@@ -33,14 +26,14 @@ void add_evaluate_flags(Parser& parser, EvaluateOptions& options) {
         "--llama-arg", "WORD", [&](Word word) { options.program_arguments.push_back(word); },
         "Pass a word on to it, as in --llama-arg=-ngl --llama-arg=99");
     parser.option(
-        "--chunks", "N", [&](Word text) { options.chunks = parse_count(text, 0, most); },
+        "--chunks", "N", [&](Word text) { options.chunks = parse_within(text, 0, most); },
         fmt::format("Read at most N chunks of the text; 0 for all (default {})", options.chunks));
     parser.option(
         "--context", "N",
-        [&](Word text) { options.context = parse_count(text, EvaluateOptions::shortest_context, most); },
+        [&](Word text) { options.context = parse_within(text, EvaluateOptions::shortest_context, most); },
         fmt::format("Tokens in a chunk (default {})", options.context));
     parser.option(
-        "--threads", "N", [&](Word text) { options.threads = parse_count(text, 0, limits::threads); },
+        "--threads", "N", [&](Word text) { options.threads = parse_within(text, 0, limits::threads); },
         "The threads to use (default: one for each processor)");
     parser.option("--cache-dir", "DIR", options.cache_directory,
                   "Where to keep results for reuse (default ~/.cache/bitlathe)");

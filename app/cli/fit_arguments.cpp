@@ -39,14 +39,6 @@ Mix named_mix(Word text) {
     return mix->mix;
 }
 
-void add_pin(Word pin, Recipe& recipe) {
-    const std::size_t equals = pin.rfind('=');
-    if (equals == std::string::npos) {
-        throw Error{excerpt(pin) + " is not NAME=TYPE"};
-    }
-    recipe.pins[pin.substr(0, equals)] = parse_type(pin.substr(equals + 1));
-}
-
 void exclude(std::string_view list, std::set<Type>& excluded) {
     for (std::size_t end = 0; end != std::string_view::npos; list.remove_prefix(end + 1)) {
         end = list.find(',');

@@ -5,6 +5,7 @@
 #include "engine/imatrix/merge.hpp"
 #include "engine/os/paths.hpp"
 #include "engine/os/process.hpp"
+#include "engine/plan/options.hpp"
 #include "engine/text.hpp"
 
 #include <fmt/core.h>
@@ -22,11 +23,7 @@ Imatrix::Format parse_format(const std::string& word) {
 
 std::uint32_t parse_chunk_size(const std::string& word) {
     constexpr std::int64_t largest = 1 << 24;
-    const std::int64_t tokens = parse_integer(word).value_or(0);
-    if (tokens < 1 || tokens > largest) {
-        throw Error(fmt::format("{} is not a whole number from 1 to {}", excerpt(word), largest));
-    }
-    return static_cast<std::uint32_t>(tokens);
+    return static_cast<std::uint32_t>(parse_within(word, 1, largest));
 }
 
 } // namespace

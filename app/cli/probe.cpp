@@ -4,6 +4,7 @@
 #include "app/cli/output.hpp"
 #include "app/cli/report_options.hpp"
 #include "app/cli/terminal_run.hpp"
+#include "engine/plan/options.hpp"
 #include "engine/report/summary.hpp"
 #include "engine/text.hpp"
 #include "kernels/matvec/job.hpp"
@@ -19,14 +20,6 @@ The exit status is 2 if a tensor is missing, extra or reshaped, or a matrix is n
 
 Example:
   bitlathe probe model-f16.gguf model-Q4_K_M.gguf --imatrix imatrix.gguf --tensor 'ffn_(up|down)' --report probe.html)";
-
-std::int64_t parse_within(const std::string& text, std::int64_t lowest, std::int64_t highest) {
-    const std::optional<std::int64_t> number = parse_integer(text);
-    if (!number || *number < lowest || *number > highest) {
-        throw Error(fmt::format("{} is not a whole number from {} to {}", excerpt(text), lowest, highest));
-    }
-    return *number;
-}
 
 void print_output_errors(std::FILE* stream, const Report& report) {
     if (report.tensors.empty()) {

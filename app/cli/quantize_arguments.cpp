@@ -42,15 +42,9 @@ void add_type_flags(Parser& parser, QuantizeArguments& parsed) {
         parsed.destination.also_read.push_back(path);
     };
     parser.option("--tensor-type-file", "FILE", read_rules, "Read such rules from a file");
-    const auto add_pin = [&](Word pin) {
-        const std::size_t equals = pin.rfind('=');
-        if (equals == std::string::npos) {
-            throw Error(fmt::format("{} is not NAME=TYPE", excerpt(pin)));
-        }
-        recipe.pins[pin.substr(0, equals)] = parse_type(pin.substr(equals + 1));
-    };
-    parser.option("--pin", "NAME=TYPE", add_pin,
-                  "The type of one tensor, whatever the other flags say; it shifts no other layer");
+    parser.option(
+        "--pin", "NAME=TYPE", [&](Word pin) { add_pin(pin, recipe); },
+        "The type of one tensor, whatever the other flags say; it shifts no other layer");
 }
 
 void add_importance_flags(Parser& parser, QuantizeArguments& parsed) {

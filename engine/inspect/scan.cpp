@@ -1,5 +1,6 @@
 #include "engine/inspect/scan.hpp"
 
+#include "engine/run/cutting.hpp"
 #include "engine/run/run.hpp"
 
 #include <atomic>
@@ -12,8 +13,6 @@ namespace {
 
 /// Small enough for the level-2 cache, and for the slowest encoder to notice a stop within milliseconds.
 constexpr std::uint64_t patch_weights = 1 << 16;
-/// The vector kernels give each of 16 lanes a block.
-constexpr std::uint64_t preferred_row_multiple = 16;
 
 /// Upper bounds on what a reader and a visitor keep between them.
 constexpr std::uint64_t bytes_per_weight = 24;

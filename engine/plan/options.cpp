@@ -97,6 +97,22 @@ std::vector<std::int64_t> parse_layers(std::string_view text) {
     return layers;
 }
 
+void add_pin(std::string_view text, Recipe& recipe) {
+    const std::size_t equals = text.rfind('=');
+    if (equals == std::string_view::npos) {
+        throw Error(excerpt(text) + " is not NAME=TYPE");
+    }
+    recipe.pins[std::string{text.substr(0, equals)}] = parse_type(text.substr(equals + 1));
+}
+
+std::int64_t parse_within(std::string_view text, std::int64_t lowest, std::int64_t highest) {
+    const std::optional<std::int64_t> number = parse_integer(text);
+    if (!number || *number < lowest || *number > highest) {
+        throw Error(fmt::format("{} is not a whole number from {} to {}", excerpt(text), lowest, highest));
+    }
+    return *number;
+}
+
 Effort parse_effort(std::string_view text) {
     for (const Effort effort : {Effort::exact, Effort::best}) {
         if (text == name(effort)) {

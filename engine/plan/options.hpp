@@ -23,6 +23,12 @@ namespace bitlathe {
 /// `KEY=KIND:VALUE`, where the kind is `int`, `float`, `bool` or `str`.
 [[nodiscard]] MetadataOverride parse_override(std::string_view text);
 
+/// Adds `NAME=TYPE` to the recipe's pins.
+void add_pin(std::string_view text, Recipe& recipe);
+
+/// A whole number from `lowest` to `highest`.
+[[nodiscard]] std::int64_t parse_within(std::string_view text, std::int64_t lowest, std::int64_t highest);
+
 /// Layer numbers separated by commas.
 [[nodiscard]] std::vector<std::int64_t> parse_layers(std::string_view text);
 

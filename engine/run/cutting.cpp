@@ -12,9 +12,6 @@ namespace {
 constexpr std::uint64_t staging_alignment = 64;
 constexpr std::uint64_t padding = 4 * staging_alignment;
 
-/// The vector kernels give each of 16 lanes a block, so a multiple of 16 rows leaves no lane idle.
-constexpr std::uint64_t preferred_row_multiple = 16;
-
 /// With less than this for its pieces, a worker would spend its time in system calls, so there are fewer
 /// workers.
 constexpr std::uint64_t smallest_useful_share = 256 << 10;

@@ -14,6 +14,9 @@ namespace bitlathe {
 /// sum.
 inline constexpr std::uint64_t longest_uncut_row = 1 << 18;
 
+/// The vector kernels give each of 16 lanes a block, so a multiple of 16 rows leaves no lane idle.
+inline constexpr std::uint64_t preferred_row_multiple = 16;
+
 /// What a worker takes at a time: whole rows of one tensor, or part of one huge row.
 struct Piece {
     std::size_t tensor = 0;
