@@ -9,6 +9,7 @@ set(BITLATHE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address
 set(BITLATHE_TOOLS "${PROJECT_SOURCE_DIR}/.tools" CACHE PATH
     "Where ./dev keeps llama.cpp (llama/) and the Python environment (venv/) for the tests")
 
+include(GNUInstallDirs)
 include(cmake/CompilerSettings.cmake)
 
 # The kernels share nothing among threads, so ThreadSanitizer leaves them as they are in a release.

@@ -22,11 +22,6 @@ struct CodebookView {
 inline constexpr int list_length_bits = 10;
 inline constexpr int list_padding = 16;
 
-/// With importance, these types judge a weight's size against the mean square of its whole row.
-constexpr bool needs_row_mean_squares(Type type) {
-    return type == Type::Q4_0 || type == Type::Q4_1 || type == Type::Q5_0 || type == Type::Q5_1;
-}
-
 struct EncodeJob {
     const float* weights = nullptr;
     std::uint8_t* blocks = nullptr;

@@ -1,7 +1,7 @@
 #pragma once
 
 // Formats and searches are written once, over the types Float, Int and Mask, and compiled once for each
-// target. A lane holds one block: a CPU vector has 8 or 16 lanes, scalar code and a CUDA thread have one.
+// target. A lane holds one block: a CPU vector has 4, 8 or 16 lanes, scalar code and a CUDA thread have one.
 // All lanes do the same operations in the same order, with selects for branches, so all give the same bytes.
 //
 // The build defines BITLATHE_TARGET, the namespace that keeps the copies apart.

@@ -1,7 +1,5 @@
 #include "kernels/type.hpp"
 
-#include "kernels/effort.hpp"
-
 namespace bitlathe {
 namespace {
 
@@ -16,6 +14,18 @@ std::optional<Type> find_type(Predicate matches) {
     return found == all_types.end() ? std::nullopt : std::optional{found->type};
 }
 
+constexpr bool comes_before(const TypeInfo& left, const TypeInfo& right) {
+    return left.has_kernels && (!right.has_kernels || left.bits_per_weight() > right.bits_per_weight());
+}
+
+constexpr bool has_its_own_number(const TypeInfo& row) {
+    return std::ranges::count(all_types, row.type, &TypeInfo::type) == 1;
+}
+
+static_assert(std::ranges::is_sorted(all_types, comes_before),
+              "formats.def lists FORMAT rows first, from the most bits per weight to the fewest");
+static_assert(std::ranges::all_of(all_types, has_its_own_number), "two rows of formats.def share a number");
+
 } // namespace
 
 std::optional<Type> type_from_number(std::uint32_t number) {
@@ -25,16 +35,6 @@ std::optional<Type> type_from_number(std::uint32_t number) {
 std::optional<Type> type_from_name(std::string_view name) {
     return find_type(
         [&](const TypeInfo& row) { return std::ranges::equal(name, row.name, {}, ascii_upper); });
-}
-
-bool has_best_effort(Type type) {
-    switch (type) {
-#define REFINER(name) case Type::name:
-#include "kernels/refine/refiners.def"
-        return true;
-    default:
-        return false;
-    }
 }
 
 } // namespace bitlathe

@@ -29,6 +29,8 @@ struct TypeInfo {
     bool has_kernels;
 
     [[nodiscard]] constexpr bool is_quantized() const { return block_weights > 1; }
+    /// Whether llama.cpp build 9222, the reference, knows the type. Types are numbered as they are added.
+    [[nodiscard]] constexpr bool is_in_reference() const { return type <= Type::Q1_0; }
     [[nodiscard]] constexpr bool fits(std::uint64_t row_length) const {
         return row_length % block_weights == 0;
     }
@@ -52,6 +54,11 @@ inline constexpr std::array all_types{
 
 [[nodiscard]] constexpr const TypeInfo& info(Type type) {
     return *std::ranges::find(all_types, type, &TypeInfo::type);
+}
+
+/// The type's place in all_types, which is its place in every table of kernels.
+[[nodiscard]] constexpr std::size_t place_of(Type type) {
+    return static_cast<std::size_t>(&info(type) - all_types.data());
 }
 
 [[nodiscard]] std::optional<Type> type_from_number(std::uint32_t number);

@@ -1,5 +1,4 @@
 include(CheckLinkerFlag)
-include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 
 # It does not link the engine, so that it loads no library that could clash with those of the user's ggml.
@@ -15,7 +14,7 @@ endif()
 
 # Every program that links the engine may start it, and looks for it beside itself.
 add_dependencies(bitlathe_engine bitlathe-ggml-host)
-install(TARGETS bitlathe-ggml-host)
+install(TARGETS bitlathe-ggml-host COMPONENT cli)
 if(BITLATHE_TESTS)
     file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
     file(CREATE_LINK ../../bin/bitlathe-ggml-host "${PROJECT_BINARY_DIR}/tests/bin/bitlathe-ggml-host" SYMBOLIC)

@@ -1,6 +1,6 @@
-#include "app/library/bitlathe-ggml.h"
-#include "kernels/codebooks/codebook.hpp"
+#include "bitlathe-ggml.h"
 #include "kernels/cpu/kernels.hpp"
+#include "kernels/formats/needs.hpp"
 
 #include <exception>
 

@@ -28,13 +28,12 @@ std::vector<int> parse_ordinals(std::string_view text) {
     }
 }
 
-std::string_view describe(cpu::Isa isa) {
+std::string describe(cpu::Isa isa) {
     if (!cpu::is_supported(isa)) {
         return "this processor lacks the instructions";
     }
-    return isa == cpu::Isa::avx512 ? "16 blocks at a time"
-           : isa == cpu::Isa::avx2 ? "8 blocks at a time"
-                                   : "one block at a time";
+    return isa == cpu::Isa::scalar ? "one block at a time"
+                                   : fmt::format("{} blocks at a time", cpu::lanes(isa));
 }
 
 } // namespace
@@ -46,9 +45,9 @@ std::unique_ptr<Backend> open_backend(std::string_view device, const NoticeHandl
     if (device == "cpu") {
         return open_cpu_backend(cpu::best_isa());
     }
-    for (const cpu::Isa isa : cpu::all_isas) {
-        if (device == device_name(isa)) {
-            return open_cpu_backend(isa);
+    if (constexpr std::string_view prefix = "cpu:"; device.starts_with(prefix)) {
+        if (const std::optional<cpu::Isa> isa = cpu::isa_named(device.substr(prefix.size()))) {
+            return open_cpu_backend(*isa);
         }
     }
     if (device == "cuda") {
@@ -60,16 +59,19 @@ std::unique_ptr<Backend> open_backend(std::string_view device, const NoticeHandl
             return open_gpu_backend(ordinals);
         }
     }
-    throw Error{
-        fmt::format("unknown device {:?}: use auto, cpu, cpu:avx512, cpu:avx2, cpu:scalar, cuda, or a "
-                    "list of different GPUs such as cuda:0,1",
-                    device)};
+    std::string cpus;
+    for (const cpu::Isa isa : cpu::built_isas) {
+        cpus += device_name(isa) + ", ";
+    }
+    throw Error{fmt::format(
+        "unknown device {:?}: use auto, cpu, {}cuda, or a list of different GPUs such as cuda:0,1", device,
+        cpus)};
 }
 
 std::vector<DeviceStatus> list_devices() {
     std::vector<DeviceStatus> devices = list_gpus();
-    for (const cpu::Isa isa : cpu::all_isas) {
-        devices.push_back({device_name(isa), cpu::is_supported(isa), std::string{describe(isa)}});
+    for (const cpu::Isa isa : cpu::built_isas) {
+        devices.push_back({device_name(isa), cpu::is_supported(isa), describe(isa)});
     }
     return devices;
 }

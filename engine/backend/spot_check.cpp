@@ -2,6 +2,7 @@
 
 #include "engine/backend/gpu_backend.hpp"
 #include "engine/backend/selftest.hpp"
+#include "kernels/formats/needs.hpp"
 #include "kernels/jobs.hpp"
 #include "kernels/matvec/matvec.hpp"
 

@@ -54,10 +54,10 @@ std::vector<Choosable> pinned_type(const Plan& plan, std::size_t index, Type typ
 
 std::vector<Choosable> allowed_types(const Plan& plan, std::size_t index, const FitOptions& options,
                                      std::vector<Choosable> types) {
-    // The reference build of llama.cpp can neither write nor load Q2_0.
+    // A type that is newer than the reference would keep most users' llama.cpp from loading the file.
     std::erase_if(types, [&](const Choosable& other) {
         return options.excluded.contains(other.type) ||
-               (other.type == Type::Q2_0 && other.type != plan.tensors[index].source->type);
+               (!info(other.type).is_in_reference() && other.type != plan.tensors[index].source->type);
     });
     if (types.empty()) {
         throw Error{printable(plan.tensors[index].name) + ": every type that it can take is excluded"};

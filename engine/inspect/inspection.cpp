@@ -5,6 +5,7 @@
 #include "engine/os/process.hpp"
 #include "engine/run/readers.hpp"
 #include "engine/text.hpp"
+#include "kernels/formats/needs.hpp"
 #include "kernels/jobs.hpp"
 
 #include <fmt/core.h>

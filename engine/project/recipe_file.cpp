@@ -34,8 +34,12 @@ std::vector<std::string> obstacles_to_following(const Plan& plan) {
         warnings.emplace_back("llama-quantize puts its flags for the output and embedding tensors before a "
                               "recipe, so leave them out");
     }
-    if (any_tensor([](const PlannedTensor& tensor) { return tensor.type == Type::Q2_0; })) {
-        warnings.emplace_back("llama-quantize build 9222 does not know Q2_0, and will refuse this recipe");
+    for (const TypeInfo& type : all_types) {
+        if (!type.is_in_reference() &&
+            any_tensor([&](const PlannedTensor& tensor) { return tensor.type == type.type; })) {
+            warnings.push_back(fmt::format(
+                "llama-quantize build 9222 does not know {}, and will refuse this recipe", type.name));
+        }
     }
     if (recipe.effort != Effort::exact) {
         warnings.emplace_back("llama-quantize has no --effort best: it gives these types, but other bytes");

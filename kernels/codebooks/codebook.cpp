@@ -94,13 +94,6 @@ std::int32_t append_list(std::vector<std::int32_t>& lists, std::span<const std::
     return static_cast<std::int32_t>(start << list_length_bits | points.size());
 }
 
-template <class Grid>
-const Codebook* built_once() {
-    static const Codebook codebook{
-        {Grid::points(), Grid::size}, Grid::dimensions, Grid::levels, Grid::shells};
-    return &codebook;
-}
-
 } // namespace
 
 Codebook::Codebook(std::span<const std::int32_t> points, int dimensions, int levels, int shells) {
@@ -165,26 +158,6 @@ Codebook::Codebook(std::span<const std::int32_t> points, int dimensions, int lev
 CodebookView Codebook::view_at(const std::int32_t* base) const {
     const std::size_t table_size = padded(cell_count_);
     return {base, base + table_size, base + 2 * table_size, base + 3 * table_size, base + 4 * table_size};
-}
-
-const Codebook* codebook_for(Type type) {
-    switch (type) {
-    case Type::IQ1_S:
-    case Type::IQ1_M:
-        return built_once<scalar::Iq1Grid>();
-    case Type::IQ2_XXS:
-        return built_once<scalar::Iq2xxsGrid>();
-    case Type::IQ2_XS:
-        return built_once<scalar::Iq2xsGrid>();
-    case Type::IQ2_S:
-        return built_once<scalar::Iq2sGrid>();
-    case Type::IQ3_XXS:
-        return built_once<scalar::Iq3xxsGrid>();
-    case Type::IQ3_S:
-        return built_once<scalar::Iq3sGrid>();
-    default:
-        return nullptr;
-    }
 }
 
 } // namespace bitlathe

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "kernels/jobs.hpp"
-#include "kernels/type.hpp"
 
 #include <cstdint>
 #include <span>
@@ -40,8 +39,5 @@ private:
     std::vector<std::int32_t> storage_;
     std::span<std::int32_t> words_;
 };
-
-/// Null for a type without a grid. Builds the tables on first use, and is safe to call from several threads.
-[[nodiscard]] const Codebook* codebook_for(Type type);
 
 } // namespace bitlathe

@@ -61,7 +61,7 @@ BITLATHE_INLINE Float level_as_float(Int point, int coordinate) {
 
 /// 2 * level + 1
 BITLATHE_INLINE Float odd_value(Int point, int coordinate) {
-#ifdef BITLATHE_VECTORS
+#if BITLATHE_VECTORS >= 8
     alignas(64) static constexpr float odd[16] = {1, 3, 5, 7, 9, 11, 13, 15, 1, 3, 5, 7, 9, 11, 13, 15};
     return permute(hn::Load(float_tag, odd), point >> (4 * coordinate));
 #elif defined(__CUDACC__)

@@ -58,6 +58,7 @@ public:
     }
 
     BITLATHE_INLINE Float row_mean_square() const {
+        static_assert(Format::uses_row_mean_square);
         return from_bits(load_adjacent<std::int32_t>(places_.row_mean_squares));
     }
     BITLATHE_INLINE const CodebookView& codebook() const { return job_.codebook; }

@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/blocks.hpp"
 #include "kernels/cpu/target.hpp"
+#include "kernels/formats/floats.hpp"
 
 namespace bitlathe::BITLATHE_TARGET {
 
@@ -98,7 +99,7 @@ void decode_blocks(const DecodeJob& job) {
         float* weights = left < batch ? last_weights : job.weights + first;
         BITLATHE_NO_UNROLL
         for (int part = 0; part < Format::parts; ++part) {
-            store_rows(Format::decode(packed, part), [&](int lane) {
+            store_rows(weights_of(Format::unpack(packed, part)), [&](int lane) {
                 return weights + lane * Format::block_weights + part * Format::part_size;
             });
         }
@@ -152,7 +153,7 @@ void decode_floats(const DecodeJob& job) {
 
 template <class Format>
 constexpr cpu::FormatKernels kernels_of() {
-    if constexpr (requires { typename Format::Stored; }) {
+    if constexpr (StoresFloats<Format>) {
         return {encode_floats<Format>, decode_floats<Format>};
     } else {
         return {encode_blocks<Format>, decode_blocks<Format>};

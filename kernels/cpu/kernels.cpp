@@ -2,19 +2,18 @@
 
 #include "kernels/codebooks/codebook.hpp"
 #include "kernels/cpu/target.hpp"
+#include "kernels/formats/needs.hpp"
 
 #include <cmath>
 #include <stdexcept>
-#include <string>
 #include <vector>
 
 namespace bitlathe {
 
 // clang-format off
-namespace scalar { extern const cpu::TargetKernels target_kernels; }
-namespace avx2 { extern const cpu::TargetKernels target_kernels; }
-namespace avx512 { extern const cpu::TargetKernels target_kernels; }
+#define DECLARE_TARGET(isa) namespace isa { extern const cpu::TargetKernels target_kernels; } // NOLINT(bugprone-macro-parentheses)
 // clang-format on
+BITLATHE_BUILT_ISAS(DECLARE_TARGET)
 
 namespace cpu {
 namespace {
@@ -25,17 +24,8 @@ void require(bool condition, const char* otherwise) {
     }
 }
 
-const TargetKernels* target_of(Isa isa) {
-    if (!is_supported(isa)) {
-        throw std::invalid_argument{"this processor cannot run " + std::string{name(isa)}};
-    }
-#ifdef __x86_64__
-    if (isa != Isa::scalar) {
-        return isa == Isa::avx512 ? &avx512::target_kernels : &avx2::target_kernels;
-    }
-#endif
-    return &scalar::target_kernels;
-}
+#define TARGET(isa) &isa::target_kernels,
+constexpr std::array targets{BITLATHE_BUILT_ISAS(TARGET)};
 
 const FormatKernels& format_of(const TargetKernels& target, Type type, std::size_t weights,
                                std::size_t bytes) {
@@ -43,7 +33,7 @@ const FormatKernels& format_of(const TargetKernels& target, Type type, std::size
     require(format.has_kernels, "the type has no encoder or decoder");
     require(format.fits(weights) && format.bytes(weights) == bytes,
             "the blocks and the weights differ in number");
-    return *target.formats[&format - all_types.data()];
+    return *target.formats[place_of(type)];
 }
 
 std::size_t row_count(std::size_t weights, std::size_t row_length, std::span<const float> importance) {
@@ -54,29 +44,7 @@ std::size_t row_count(std::size_t weights, std::size_t row_length, std::span<con
 
 } // namespace
 
-std::string_view name(Isa isa) {
-    return isa == Isa::avx512 ? "avx512" : isa == Isa::avx2 ? "avx2" : "scalar";
-}
-
-bool is_supported(Isa isa) {
-#ifdef __x86_64__
-    // Levels 3 and 4 of x86-64. Every processor with AVX2, BMI2 and FMA has the rest of level 3.
-    __builtin_cpu_init();
-    const bool level_3 =
-        __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma");
-    const bool level_4 = level_3 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-    return isa == Isa::scalar || (isa == Isa::avx2 ? level_3 : level_4);
-#else
-    return isa == Isa::scalar;
-#endif
-}
-
-Isa best_isa() {
-    return *std::ranges::find_if(all_isas, is_supported);
-}
-
-Kernels::Kernels(Isa isa) : isa_{isa}, target_{target_of(isa)} {}
+Kernels::Kernels(Isa isa) : isa_{isa}, target_{targets.at(supported_index(isa))} {}
 
 Faults Kernels::encode(Type type, std::span<const float> weights, std::size_t row_length,
                        std::span<const float> importance, std::span<std::byte> blocks, Effort effort) const {

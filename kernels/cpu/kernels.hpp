@@ -1,25 +1,14 @@
 #pragma once
 
+#include "kernels/cpu/isa.hpp"
 #include "kernels/effort.hpp"
 #include "kernels/results.hpp"
 #include "kernels/type.hpp"
 
-#include <array>
 #include <cstddef>
 #include <span>
-#include <string_view>
 
 namespace bitlathe::cpu {
-
-/// An instruction set that the kernels are compiled for. All give the same bytes.
-enum class Isa { scalar, avx2, avx512 };
-
-/// Fastest first.
-inline constexpr std::array all_isas{Isa::avx512, Isa::avx2, Isa::scalar};
-
-[[nodiscard]] std::string_view name(Isa isa);
-[[nodiscard]] bool is_supported(Isa isa);
-[[nodiscard]] Isa best_isa();
 
 struct TargetKernels;
 

@@ -37,7 +37,9 @@ private:
     static constexpr int per_table = lane_count / 4;
     static constexpr int table_shift = per_table / 2;
     static constexpr int table_count = dimensions / per_table;
-    static constexpr std::int32_t coordinate_digits = per_table == 4 ? 0x32103210 : 0x10101010;
+    static constexpr std::int32_t coordinate_digits = per_table == 4   ? 0x32103210
+                                                      : per_table == 2 ? 0x10101010
+                                                                       : 0;
 
     static BITLATHE_INLINE Float level_steps() {
         return to_float(Int{hn::Iota(int_tag, 0)} >> table_shift) * float{spacing};
@@ -47,6 +49,8 @@ private:
     static BITLATHE_INLINE Float repeated(const float* values) {
         if constexpr (per_table == 4) {
             return hn::LoadDup128(float_tag, values);
+        } else if constexpr (per_table == 1) {
+            return values[0];
         } else {
             double pair = 0;
             std::memcpy(&pair, values, sizeof pair);

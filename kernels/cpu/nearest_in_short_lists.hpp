@@ -21,7 +21,7 @@ inline constexpr auto members_of_set = [] {
 
 /// The wanted lanes in order, then anything.
 BITLATHE_INLINE Int moved_to_front(Int values, Mask wanted) {
-    if constexpr (lane_count == 8) {
+    if constexpr (lane_count <= 8) {
         // Highway 1.0's Compress builds its table on the stack in every call.
         const Int members = members_of_set[static_cast<int>(lane_bits(wanted))];
         const Int shifts = Int{hn::Iota(int_tag, 0)} << 2;

@@ -86,7 +86,7 @@ BITLATHE_INLINE Int select(Mask mask, Int yes, Int no) {
 
 BITLATHE_INLINE Int at_most(Int value, Int limit) { return hn::Min(value.vector, limit.vector); }
 BITLATHE_INLINE Int at_least(Int value, Int limit) { return hn::Max(value.vector, limit.vector); }
-// On x86 these return their second operand for a NaN, as the scalar ones do.
+// For a NaN value, x86 returns its second operand and Arm the number. Both are the limit.
 BITLATHE_INLINE Float at_most(Float value, Float limit) { return hn::Min(value.vector, limit.vector); }
 BITLATHE_INLINE Float at_least(Float value, Float limit) { return hn::Max(value.vector, limit.vector); }
 
@@ -103,7 +103,7 @@ BITLATHE_INLINE Float from_bits(Int bits) { return hn::BitCast(float_tag, bits.v
 inline constexpr hn::Rebind<std::uint16_t, hn::ScalableTag<float>> short_tag;
 inline constexpr hn::Rebind<hwy::float16_t, hn::ScalableTag<float>> half_tag;
 
-// Both vector targets have F16C. Without it, Highway 1.0 would truncate.
+// Every vector target converts in hardware. On one that did not, Highway 1.0 would truncate.
 BITLATHE_INLINE Int to_half(Float value) {
     return hn::PromoteTo(int_tag, hn::BitCast(short_tag, hn::DemoteTo(half_tag, value.vector)));
 }
@@ -112,19 +112,46 @@ BITLATHE_INLINE Float from_half(Int half) {
     return hn::PromoteTo(float_tag, hn::BitCast(half_tag, hn::DemoteTo(short_tag, half.vector)));
 }
 
+#ifdef __aarch64__
+/// NEON looks up bytes, in up to four registers. These are the four bytes of the float that each index names.
+BITLATHE_INLINE uint8x16_t byte_indices(Int index) {
+    return vreinterpretq_u8_s32((index * 0x04040404 + 0x03020100).vector.raw);
+}
+
+BITLATHE_INLINE Float from_bytes(uint8x16_t bytes) {
+    return Float::Vector{vreinterpretq_f32_u8(bytes)};
+}
+#endif
+
 /// Gives each lane the lane of `table` that its index names. Bits above those of a lane number are ignored.
 BITLATHE_INLINE Float permute(Float table, Int index) {
+#ifdef __aarch64__
+    const uint8x16_t bytes = vreinterpretq_u8_f32(table.vector.raw);
+    return from_bytes(vqtbl1q_u8(bytes, byte_indices(index & (lane_count - 1))));
+#else
     return hn::TableLookupLanes(table.vector, hn::IndicesFromVec(float_tag, index.vector));
+#endif
 }
 
 template <int size>
 BITLATHE_INLINE Float look_up(const float* table, Int index) {
+#ifdef __aarch64__
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(table);
+    if constexpr (size <= 4) {
+        return from_bytes(vqtbl1q_u8(vld1q_u8(bytes), byte_indices(index)));
+    } else if constexpr (size <= 8) {
+        return from_bytes(vqtbl2q_u8(vld1q_u8_x2(bytes), byte_indices(index)));
+    } else {
+        return from_bytes(vqtbl4q_u8(vld1q_u8_x4(bytes), byte_indices(index)));
+    }
+#else
     const Float first = permute(hn::Load(float_tag, table), index);
     if constexpr (size <= lane_count) {
         return first;
     } else {
         return select(index < lane_count, first, permute(hn::Load(float_tag, table + lane_count), index));
     }
+#endif
 }
 
 BITLATHE_INLINE Int gather(const std::int32_t* table, Int index) {

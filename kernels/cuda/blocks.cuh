@@ -86,6 +86,7 @@ public:
     }
 
     BITLATHE_INLINE Float row_mean_square() const {
+        static_assert(Format::uses_row_mean_square);
         return job_.row_mean_squares[position_ / job_.row_length];
     }
     BITLATHE_INLINE const CodebookView& codebook() const { return job_.codebook; }

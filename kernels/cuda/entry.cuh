@@ -3,15 +3,13 @@
 // Runs a format over a tile. The build compiles BITLATHE_KERNELS(name) for each row of formats.def.
 
 #include "kernels/cuda/blocks.cuh"
+#include "kernels/formats/floats.hpp"
 
 namespace bitlathe::BITLATHE_TARGET {
 
 template <class Format>
-concept FloatFormat = requires { typename Format::Stored; };
-
-template <class Format>
 inline constexpr int threads_of = Tile<Format>::threads;
-template <FloatFormat Format>
+template <StoresFloats Format>
 inline constexpr int threads_of<Format> = 256;
 
 template <class Format>
@@ -120,7 +118,8 @@ BITLATHE_INLINE void decode_tile(const DecodeJob& job, TileSpan span) {
     }
     load_blocks(tile, job.blocks, span);
 
-    const auto values = Format::decode(PackedBlock<Format>{tile, grid}, own_part<Format::parts>());
+    const auto values =
+        weights_of(Format::unpack(PackedBlock<Format>{tile, grid}, own_part<Format::parts>()));
     BITLATHE_FOR(i, Format::part_size) {
         tile.weights[threadIdx.x][i] = values[i];
     }
@@ -130,7 +129,7 @@ BITLATHE_INLINE void decode_tile(const DecodeJob& job, TileSpan span) {
     }
 }
 
-template <FloatFormat Format>
+template <StoresFloats Format>
 BITLATHE_INLINE void encode_tile(EncodeJob job, TileSpan span) {
     auto* stored = reinterpret_cast<typename Format::Stored*>(job.blocks);
     for (unsigned i = threadIdx.x; i < span.count; i += threads_of<Format>) {
@@ -143,7 +142,7 @@ BITLATHE_INLINE void encode_tile(EncodeJob job, TileSpan span) {
     }
 }
 
-template <FloatFormat Format>
+template <StoresFloats Format>
 BITLATHE_INLINE void decode_tile(const DecodeJob& job, TileSpan span) {
     const auto* stored = reinterpret_cast<const typename Format::Stored*>(job.blocks) + span.first;
     float* weights = job.weights + span.first;

@@ -26,7 +26,7 @@ std::string_view cuda_module_of(Type type) {
 #define OPAQUE(...)
 #include "kernels/formats.def"
     };
-    return modules.at(static_cast<std::size_t>(&info(type) - all_types.data()));
+    return modules.at(place_of(type));
 }
 
 } // namespace bitlathe

@@ -55,7 +55,7 @@ private:
 template <class Format>
 DissectedBlock dissect_as(std::span<const std::byte> bytes) {
     DissectedBlock block;
-    if constexpr (requires { typename Format::Stored; }) {
+    if constexpr (scalar::StoresFloats<Format>) {
         typename Format::Stored stored = 0;
         std::memcpy(&stored, bytes.data(), sizeof stored);
         block.weights = {Format::decode(stored)};
@@ -95,7 +95,7 @@ DissectedBlock dissect(Type type, std::span<const std::byte> block) {
     if (!format.has_kernels || block.size() != format.block_bytes) {
         throw std::invalid_argument{"the bytes are not one block of a type with a decoder"};
     }
-    return dissectors.at(static_cast<std::size_t>(&format - all_types.data()))(block);
+    return dissectors.at(place_of(type))(block);
 }
 
 } // namespace bitlathe

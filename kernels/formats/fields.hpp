@@ -182,7 +182,6 @@ BITLATHE_INLINE Quads<n> look_up_levels(const float* table, const auto& packed, 
 ///
 ///     static void encode(const auto& source, auto& packed);
 ///     static ScaledLevels<part_size> unpack(const auto& packed, int part);  // or OffsetLevels
-///     static Floats<part_size> decode(const auto& packed, int part);        // weights_of(unpack(...))
 ///     static void describe(const auto& packed, auto& list);
 ///
 /// `source` gives a block's weights and importance by part. cpu/blocks.hpp describes it and `packed`.
@@ -196,6 +195,13 @@ struct BlockFormat {
     static constexpr int parts = block_weights / part_size;
     /// The IQ grid that the format's indices refer to, if any.
     using Grid = void;
+    /// Whether `encode` calls `source.row_mean_square()`.
+    static constexpr bool uses_row_mean_square = false;
+
+    static_assert(part_size == 16 || part_size == 32, "a GPU thread takes a part of 16 or 32 weights");
+    static_assert(block_weights % part_size == 0 && block_weights <= 256,
+                  "a block is whole parts, and at most 256 weights");
+    static_assert(block_bytes >= 16, "blocks are loaded 16 bytes at a time");
 };
 
 } // namespace bitlathe::BITLATHE_TARGET

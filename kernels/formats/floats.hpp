@@ -7,6 +7,9 @@
 
 namespace bitlathe::BITLATHE_TARGET {
 
+template <class Format>
+concept StoresFloats = requires { typename Format::Stored; };
+
 struct F32 {
     using Stored = std::int32_t;
 

@@ -62,10 +62,6 @@ struct MXFP4 : BlockFormat<Type::MXFP4, 32> {
         return {scale_of(get<exponent_field>(packed, 0)), look_up_levels<codes, 32>(fp4_levels, packed, 0)};
     }
 
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
-        return weights_of(unpack(packed, part));
-    }
-
     static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
         list.scale("d", unpack(packed, 0).scale);
         list.codes("codes", 32, Spread<codes>{});
@@ -102,10 +98,6 @@ struct NVFP4 : BlockFormat<Type::NVFP4, 16> {
 
     static BITLATHE_INLINE ScaledLevels<16> unpack(const auto& packed, int part) {
         return {scale_of(get<scales>(packed, part)), look_up_levels<codes, 16>(fp4_levels, packed, part)};
-    }
-
-    static BITLATHE_INLINE Floats<16> decode(const auto& packed, int part) {
-        return weights_of(unpack(packed, part));
     }
 
     static BITLATHE_INLINE void describe(const auto& packed, auto& list) {

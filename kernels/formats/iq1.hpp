@@ -76,10 +76,6 @@ struct ThreeWayBlock : Layout {
         return result;
     }
 
-    static BITLATHE_INLINE Floats<part_size> decode(const auto& packed, int part) {
-        return weights_of(unpack(packed, part));
-    }
-
     static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
         list.scale("d", from_half(Layout::Scale::get(packed, 0)));
         list.sub_scales("sub-scales", typename Layout::SubScales{});

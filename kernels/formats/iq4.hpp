@@ -31,10 +31,6 @@ struct IQ4_NL : BlockFormat<Type::IQ4_NL, 32> {
         return {get_half<scale_field>(packed), look_up_levels<codes, 32>(nonlinear_levels, packed, 0)};
     }
 
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
-        return weights_of(unpack(packed, part));
-    }
-
     static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
         list.scale("d", get_half<scale_field>(packed));
         list.codes("codes", 32, Spread<codes>{});
@@ -70,10 +66,6 @@ struct IQ4_XS : BlockFormat<Type::IQ4_XS, 32> {
     static BITLATHE_INLINE ScaledLevels<32> unpack(const auto& packed, int part) {
         const Float scale = get_half<scale_field>(packed) * to_float(SubScales::get(packed, part) - 32);
         return {scale, look_up_levels<codes, 32>(nonlinear_levels, packed, part)};
-    }
-
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
-        return weights_of(unpack(packed, part));
     }
 
     static BITLATHE_INLINE void describe(const auto& packed, auto& list) {

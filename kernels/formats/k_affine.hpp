@@ -76,10 +76,6 @@ struct AffineSuperBlock : Layout {
         return {{scale, get_levels<typename Layout::Codes, part_size>(packed, part)}, -depth};
     }
 
-    static BITLATHE_INLINE Floats<part_size> decode(const auto& packed, int part) {
-        return weights_of(unpack(packed, part));
-    }
-
     static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
         list.scale("d", get_half<Layout::scale_field>(packed));
         list.scale("dmin", get_half<Layout::depth_field>(packed));
@@ -107,7 +103,7 @@ private:
 // a part's fitted scale is negative. Where ggml does not clamp them, the excess lands in a neighbouring
 // field.
 
-struct Q2Layout : BlockFormat<Type::Q2_K, 16> {
+struct Q2KLayout : BlockFormat<Type::Q2_K, 16> {
     static constexpr Field sub_scales = strided(0, 4, 8);
     static constexpr Field sub_depths = strided(4, 4, 8);
     using Codes = Spread<layered(16, 2, 32)>;
@@ -203,20 +199,20 @@ struct SixBitLayout : BlockFormat<type, 32> {
     }
 };
 
-struct Q4Layout : SixBitLayout<Type::Q4_K> {
+struct Q4KLayout : SixBitLayout<Type::Q4_K> {
     using Codes = Spread<layered(16, 4, 32)>;
     static constexpr int top = 15;
     static BITLATHE_INLINE AffineSweep plain_sweep() { return {.first = -1.0F, .step = 0.1F, .trials = 21}; }
 };
 
-struct Q5Layout : SixBitLayout<Type::Q5_K> {
+struct Q5KLayout : SixBitLayout<Type::Q5_K> {
     using Codes = Spread<layered(48, 4, 32), layered(16, 1, 32)>;
     static constexpr int top = 31;
     static BITLATHE_INLINE AffineSweep plain_sweep() { return {.first = -0.5F, .step = 0.1F, .trials = 16}; }
 };
 
-using Q2_K = AffineSuperBlock<Q2Layout>;
-using Q4_K = AffineSuperBlock<Q4Layout>;
-using Q5_K = AffineSuperBlock<Q5Layout>;
+using Q2_K = AffineSuperBlock<Q2KLayout>;
+using Q4_K = AffineSuperBlock<Q4KLayout>;
+using Q5_K = AffineSuperBlock<Q5KLayout>;
 
 } // namespace bitlathe::BITLATHE_TARGET

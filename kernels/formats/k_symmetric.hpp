@@ -63,10 +63,6 @@ struct Q3_K : BlockFormat<Type::Q3_K, 16> {
         return {scale, get_levels<Codes, 16, 4>(packed, part)};
     }
 
-    static BITLATHE_INLINE Floats<16> decode(const auto& packed, int part) {
-        return weights_of(unpack(packed, part));
-    }
-
     static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
         list.scale("d", get_half<scale_field>(packed));
         list.sub_scales("sub-scales", [&](int part) { return SubScales::get(packed, part) - 32; });
@@ -135,10 +131,6 @@ struct Q6_K : BlockFormat<Type::Q6_K, 16> {
         const Float scale =
             get_half<scale_field>(packed) * to_float(signed_byte(get<sub_scales>(packed, part)));
         return {scale, get_levels<Codes, 16, 32>(packed, part)};
-    }
-
-    static BITLATHE_INLINE Floats<16> decode(const auto& packed, int part) {
-        return weights_of(unpack(packed, part));
     }
 
     static BITLATHE_INLINE void describe(const auto& packed, auto& list) {

@@ -78,10 +78,6 @@ struct SignedGridBlock : Layout {
         return result;
     }
 
-    static BITLATHE_INLINE Floats<part_size> decode(const auto& packed, int part) {
-        return weights_of(unpack(packed, part));
-    }
-
     static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
         list.scale("d", get_half<Layout::scale_field>(packed));
         list.sub_scales("sub-scales", typename Layout::SubScales{});

@@ -17,6 +17,7 @@ BITLATHE_INLINE Floats<32> emphasis_in_row(const Source& source) {
 /// weight = scale * (code - half)
 template <Type type, int half, class Codes>
 struct CentredBlock : BlockFormat<type, 32> {
+    static constexpr bool uses_row_mean_square = true;
     static constexpr Field scale_field = half_at(0);
 
     static BITLATHE_INLINE void encode(const auto& source, auto& packed) {
@@ -43,10 +44,6 @@ struct CentredBlock : BlockFormat<type, 32> {
         return {get_half<scale_field>(packed), get_levels<Codes, 32, half>(packed, 0)};
     }
 
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
-        return weights_of(unpack(packed, part));
-    }
-
     static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
         list.scale("d", get_half<scale_field>(packed));
         list.codes("codes", 32, Codes{});
@@ -56,6 +53,7 @@ struct CentredBlock : BlockFormat<type, 32> {
 /// weight = scale * code + minimum
 template <Type type, int top, class Codes>
 struct OffsetBlock : BlockFormat<type, 32> {
+    static constexpr bool uses_row_mean_square = true;
     static constexpr Field scale_field = half_at(0);
     static constexpr Field minimum_field = half_at(2);
 
@@ -84,10 +82,6 @@ struct OffsetBlock : BlockFormat<type, 32> {
     static BITLATHE_INLINE OffsetLevels<32> unpack(const auto& packed, int /*part*/) {
         return {{get_half<scale_field>(packed), get_levels<Codes, 32>(packed, 0)},
                 get_half<minimum_field>(packed)};
-    }
-
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
-        return weights_of(unpack(packed, part));
     }
 
     static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
@@ -119,10 +113,6 @@ struct Q8_0 : BlockFormat<Type::Q8_0, 32> {
 
     static BITLATHE_INLINE ScaledLevels<32> unpack(const auto& packed, int /*part*/) {
         return {get_half<scale_field>(packed), get_levels<Spread<codes>, 32>(packed, 0)};
-    }
-
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
-        return weights_of(unpack(packed, part));
     }
 
     static BITLATHE_INLINE void describe(const auto& packed, auto& list) {

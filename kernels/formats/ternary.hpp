@@ -40,10 +40,6 @@ struct TwoBitTernary : BlockFormat<type, 32> {
         return {get_half<scale_field>(packed), get_levels<Spread<codes>, 32, 1>(packed, part)};
     }
 
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
-        return weights_of(unpack(packed, part));
-    }
-
     static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
         list.scale("d", get_half<scale_field>(packed));
         list.codes("codes", TwoBitTernary::block_weights, Spread<codes>{});
@@ -112,10 +108,6 @@ struct TQ1_0 : BlockFormat<Type::TQ1_0, 32> {
         return {get_half<scale_field>(packed), get_levels<Digits, 32, 1>(packed, part)};
     }
 
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
-        return weights_of(unpack(packed, part));
-    }
-
     static BITLATHE_INLINE void describe(const auto& packed, auto& list) {
         list.scale("d", get_half<scale_field>(packed));
         list.codes("codes", block_weights,
@@ -149,10 +141,6 @@ struct Q1_0 : BlockFormat<Type::Q1_0, 32> {
             result.levels[i] = subtract_quads(result.levels[i] << 1, in_each_byte<1>);
         }
         return result;
-    }
-
-    static BITLATHE_INLINE Floats<32> decode(const auto& packed, int part) {
-        return weights_of(unpack(packed, part));
     }
 
     static BITLATHE_INLINE void describe(const auto& packed, auto& list) {

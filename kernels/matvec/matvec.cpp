@@ -7,10 +7,9 @@
 namespace bitlathe {
 
 // clang-format off
-namespace scalar { void multiply(Type type, const ProductJob& job); }
-namespace avx2 { void multiply(Type type, const ProductJob& job); }
-namespace avx512 { void multiply(Type type, const ProductJob& job); }
+#define DECLARE_MULTIPLY(isa) namespace isa { void multiply(Type type, const ProductJob& job); } // NOLINT(bugprone-macro-parentheses)
 // clang-format on
+BITLATHE_BUILT_ISAS(DECLARE_MULTIPLY)
 
 namespace {
 
@@ -82,17 +81,10 @@ ProductJob Product::job() const {
 }
 
 void cpu::multiply(const Product& product, Isa isa) {
+#define MULTIPLY(target) &target::multiply,
+    constexpr std::array kernels{BITLATHE_BUILT_ISAS(MULTIPLY)};
     product.check();
-    if (!is_supported(isa)) {
-        throw std::invalid_argument{"this processor lacks the instruction set"};
-    }
-#ifdef __x86_64__
-    if (isa != Isa::scalar) {
-        (isa == Isa::avx512 ? avx512::multiply : avx2::multiply)(product.type, product.job());
-        return;
-    }
-#endif
-    scalar::multiply(product.type, product.job());
+    kernels.at(supported_index(isa))(product.type, product.job());
 }
 
 } // namespace bitlathe

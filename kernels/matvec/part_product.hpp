@@ -3,6 +3,7 @@
 // One part of a row times its activations: the arithmetic that every target shares. cpu.cpp and cuda.cuh only
 // bring the bytes to it, and add its results in the order that job.hpp gives.
 
+#include "kernels/formats/floats.hpp"
 #include "kernels/formats/quads.hpp"
 #include "kernels/matvec/job.hpp"
 
@@ -31,6 +32,12 @@ BITLATHE_INLINE Int add_products(Int sum, Int levels, Int codes) {
         left = _mm256_abs_epi8(left);
     }
     return sum + Int::Vector{_mm256_madd_epi16(_mm256_maddubs_epi16(left, right), _mm256_set1_epi16(1))};
+#elif BITLATHE_VECTORS == 4
+    const int8x16_t left = vreinterpretq_s8_s32(levels.vector.raw);
+    const int8x16_t right = vreinterpretq_s8_s32(codes.vector.raw);
+    const int16x8_t pairs =
+        vpaddq_s16(vmull_s8(vget_low_s8(left), vget_low_s8(right)), vmull_high_s8(left, right));
+    return Int::Vector{vpadalq_s16(sum.vector.raw, pairs)};
 #else
     BITLATHE_FOR(i, 4) {
         sum += signed_byte(levels >> (8 * i)) * signed_byte(codes >> (8 * i));
@@ -112,9 +119,6 @@ struct FloatBlock {
         return scale * (sums[0] + sums[1]);
     }
 };
-
-template <class Format>
-concept StoresFloats = requires { typename Format::Stored; };
 
 /// A row is taken a segment at a time, which has one part for each strand.
 template <class Format>

@@ -8,7 +8,7 @@
 namespace bitlathe::BITLATHE_TARGET {
 
 /// With so many levels, the one extra below zero is always worth having.
-struct Q6Shape : LevelShape<Q6_K, CentredLevels<32>, Q6_K::Codes, LevelSweep{{21.0F, 38.0F, 36}, {}, 3}> {
+struct Q6KShape : LevelShape<Q6_K, CentredLevels<32>, Q6_K::Codes, LevelSweep{{21.0F, 38.0F, 36}, {}, 3}> {
     using SubScale = Multipliers<-128, 127>;
 
     static BITLATHE_INLINE void put_sub_scale(auto& packed, int part, Int value) {
@@ -17,6 +17,6 @@ struct Q6Shape : LevelShape<Q6_K, CentredLevels<32>, Q6_K::Codes, LevelSweep{{21
 };
 
 template <>
-struct Refiner<Q6_K> : ScaledRefiner<Q6Shape> {};
+struct Refiner<Q6_K> : ScaledRefiner<Q6KShape> {};
 
 } // namespace bitlathe::BITLATHE_TARGET

@@ -90,7 +90,7 @@ BITLATHE_INLINE Mask is_improvement(const auto& source, const auto& exact, const
         return sum_parts<Format::parts>([&](int part) {
             const auto& x = source.weights(part);
             const auto w = source.importance(part);
-            const auto y = Format::decode(packed, part);
+            const auto y = weights_of(Format::unpack(packed, part));
             Float error = 0.0F;
             BITLATHE_FOR(i, Format::part_size) {
                 error += w[i] * ((y[i] - x[i]) * (y[i] - x[i]));

@@ -29,7 +29,7 @@ struct AffineRule {
 
     BITLATHE_INLINE Float unrounded(Float x) const { return inverse * (x - origin); }
     BITLATHE_INLINE Float code(Float x) const { return nearest_within(unrounded(x), 0, top); }
-    BITLATHE_INLINE Float tame_code(Float x) const { return round_within(unrounded(x), 0, top); }
+    BITLATHE_INLINE Float code_without_wrapping(Float x) const { return round_within(unrounded(x), 0, top); }
 };
 
 template <int top>
@@ -104,7 +104,7 @@ BITLATHE_ROUTINE AffineFit<top> fit_affine(const Floats<n>& x, const Floats<n>& 
         const AffineSums sums =
             any(varies && !(reach < rounding_range))
                 ? assign_codes(x, w, codes, [&](Float weight) { return rule.code(weight); })
-                : assign_codes(x, w, codes, [&](Float weight) { return rule.tame_code(weight); });
+                : assign_codes(x, w, codes, [&](Float weight) { return rule.code_without_wrapping(weight); });
 
         const Float determinant = sum_w * sums.qq - sums.q * sums.q;
         const Float free_minimum = (sums.qq * sum_wx - sums.q * sums.qx) / determinant;

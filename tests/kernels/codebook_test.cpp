@@ -1,4 +1,5 @@
 #include "kernels/codebooks/codebook.hpp"
+#include "kernels/formats/needs.hpp"
 
 #include <gmock/gmock.h>
 

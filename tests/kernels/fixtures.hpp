@@ -38,7 +38,7 @@ protected:
 
 inline std::vector<cpu::Kernels> supported_kernels() {
     std::vector<cpu::Kernels> all;
-    for (const cpu::Isa isa : cpu::all_isas) {
+    for (const cpu::Isa isa : cpu::built_isas) {
         if (cpu::is_supported(isa)) {
             all.emplace_back(isa);
         }

@@ -94,7 +94,7 @@ TEST_P(HandWorked, ErrorSumsOfALongRowDoNotOverflowAFloat) {
                 ElementsAre(ErrorSums{1001 * 0x1p200, 2002 * 0x1p200, 1001 * 0x1p200, 0x1p100, 1, 0x1p100}));
 }
 
-INSTANTIATE_TEST_SUITE_P(Kernels, HandWorked, ::testing::ValuesIn(cpu::all_isas), EachIsa::name);
+INSTANTIATE_TEST_SUITE_P(Kernels, HandWorked, ::testing::ValuesIn(cpu::built_isas), EachIsa::name);
 
 } // namespace
 } // namespace bitlathe::testing

@@ -3,7 +3,7 @@
 
 #include "engine/backend/cpu_backend.hpp"
 #include "engine/backend/samples.hpp"
-#include "kernels/codebooks/codebook.hpp"
+#include "kernels/formats/needs.hpp"
 #include "tests/kernels/reference.hpp"
 
 #include <benchmark/benchmark.h>

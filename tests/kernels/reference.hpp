@@ -19,8 +19,9 @@ public:
     /// Null if the library is not installed.
     [[nodiscard]] static const Reference* find();
 
-    /// Q2_0 is newer than the reference.
-    [[nodiscard]] static bool has(Type type) { return info(type).has_kernels && type != Type::Q2_0; }
+    [[nodiscard]] static bool has(Type type) {
+        return info(type).has_kernels && info(type).is_in_reference();
+    }
 
     void encode(Type type, std::span<const float> weights, std::size_t row_length,
                 std::span<const float> importance, std::span<std::byte> blocks) const;

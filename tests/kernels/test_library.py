@@ -15,7 +15,7 @@ from kernels.codebooks import generate_grids
 from tests.support.programs import ROOT, run
 
 LIBRARY = Path(os.environ.get("BITLATHE_LIBRARY", ROOT / "build/release/lib/libbitlathe-ggml.so"))
-HEADER = ROOT / "app/library/bitlathe-ggml.h"
+HEADER = LIBRARY.parents[1] / "include/bitlathe-ggml.h"
 Q2_0 = 42
 
 

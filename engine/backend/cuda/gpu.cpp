@@ -1,7 +1,7 @@
 #include "engine/backend/cuda/gpu.hpp"
 
-#include "kernels/codebooks/codebook.hpp"
 #include "kernels/cuda/modules.hpp"
+#include "kernels/formats/needs.hpp"
 
 namespace bitlathe::cuda {
 

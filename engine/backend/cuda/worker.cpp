@@ -3,6 +3,7 @@
 #include "engine/backend/chunk.hpp"
 #include "engine/backend/spot_check.hpp"
 #include "kernels/cuda/modules.hpp"
+#include "kernels/formats/needs.hpp"
 #include "kernels/matvec/matvec.hpp"
 
 #include <cstring>

@@ -42,7 +42,7 @@ void choose_fit_types(FitSession& session, QWidget* parent) {
     grid->setContentsMargins({});
     constexpr int rows = 8;
     for (const TypeInfo& type : all_types) {
-        if (!type.has_kernels || type.type == Type::Q2_0) { // which fit never chooses
+        if (!type.has_kernels || !type.is_in_reference()) { // which fit never chooses
             continue;
         }
         auto* box = new QCheckBox(type_text(type.type));
