@@ -2,7 +2,7 @@
 
 #include "app/cli/evaluate_flags.hpp"
 #include "app/cli/report_options.hpp"
-#include "engine/os/cache.hpp"
+#include "engine/os/environment.hpp"
 #include "engine/plan/options.hpp"
 #include "engine/text.hpp"
 

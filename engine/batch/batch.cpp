@@ -1,5 +1,6 @@
 #include "engine/batch/batch.hpp"
 
+#include "engine/os/folders.hpp"
 #include "engine/os/output_file.hpp"
 #include "engine/plan/stages.hpp"
 #include "engine/text.hpp"
@@ -11,10 +12,6 @@
 
 namespace bitlathe {
 namespace {
-
-std::string base_name(const std::string& path) {
-    return path.substr(path.rfind('/') + 1);
-}
 
 /// Lists a finding once, however many plans have it.
 std::vector<Finding> merge_findings(const BatchPlan& batch) {
@@ -68,7 +65,7 @@ void add_rows(BatchResult& result, const std::string& label, const Plan& plan, c
     std::span<const TensorReport> tensors = outcome.report.tensors;
     for (std::size_t index = 0; index < outcome.files.size(); ++index) {
         const PlannedFile& file = plan.files_to_write()[index];
-        result.rows.push_back({label, base_name(file.path), file.bytes,
+        result.rows.push_back({label, os::name_of(file.path), file.bytes,
                                average_bits_per_weight(plan.tensors_of(file)),
                                overall_error(tensors.first(file.tensor_count)), outcome.files[index].sha256});
         tensors = tensors.subspan(file.tensor_count);
@@ -92,7 +89,7 @@ std::uint64_t BatchPlan::bytes() const {
 }
 
 std::string model_name(const std::string& path) {
-    std::string name = base_name(path);
+    std::string name = os::name_of(path);
     if (constexpr std::string_view suffix = ".gguf"; ascii_lower(name).ends_with(suffix)) {
         name.resize(name.size() - suffix.size());
     }
@@ -110,14 +107,14 @@ BatchPlan plan_batch(const Inputs& inputs, const std::vector<BatchItem>& items,
                      const BatchDestination& destination) {
     const std::string name = destination.name.empty() ? model_name(inputs.model->path()) : destination.name;
     const std::string& directory = destination.directory;
-    const std::string prefix = directory + (directory.ends_with('/') ? "" : "/") + name;
+    const std::string prefix = os::path_in(directory, name);
     const std::size_t shard = destination.each.shard;
     const std::string summary = prefix + (shard == 0 ? "-batch" : fmt::format("-batch-{:05}", shard));
     BatchPlan batch{.directory = directory, .markdown_path = summary + ".md", .json_path = summary + ".json"};
 
     std::vector<Finding> own;
     const auto check_name = [&](const std::string& part) {
-        if (part.empty() || contains(part, "/") || before_nul(part) != part) {
+        if (part.empty() || os::name_of(part) != part || before_nul(part) != part) {
             own.push_back(
                 {Severity::error, fmt::format("{} cannot be part of a file's name", excerpt(part))});
         }
@@ -168,8 +165,8 @@ BatchResult run_batch(const BatchPlan& batch, Backend& backend, RunOptions optio
     std::vector<Outcome> outcomes = run_together(batch.plans, backend, options, observer, stop);
 
     const Inputs& inputs = batch.plans.front().inputs;
-    BatchResult result{base_name(inputs.model->path()),
-                       inputs.imatrix ? base_name(inputs.imatrix->path()) : "", backend.name()};
+    BatchResult result{os::name_of(inputs.model->path()),
+                       inputs.imatrix ? os::name_of(inputs.imatrix->path()) : "", backend.name()};
     for (std::size_t index = 0; index < outcomes.size(); ++index) {
         add_rows(result, batch.labels[index], batch.plans[index], outcomes[index]);
         result.reports.push_back(std::move(outcomes[index].report));

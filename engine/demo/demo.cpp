@@ -3,6 +3,7 @@
 #include "engine/gguf/keys.hpp"
 #include "engine/gguf/writer.hpp"
 #include "engine/imatrix/imatrix.hpp"
+#include "engine/os/folders.hpp"
 #include "engine/os/paths.hpp"
 #include "engine/plan/mix.hpp"
 #include "kernels/cpu/kernels.hpp"
@@ -143,8 +144,7 @@ void write_imatrix(const std::string& path, const std::vector<TensorInfo>& model
 
 DemoFiles write_demo(const std::string& directory, const DemoShape& shape) {
     os::create_directories(directory);
-    const std::string prefix = directory.ends_with('/') ? directory : directory + '/';
-    DemoFiles files{prefix + "demo-f16.gguf", prefix + "demo.imatrix.gguf"};
+    DemoFiles files{os::path_in(directory, "demo-f16.gguf"), os::path_in(directory, "demo.imatrix.gguf")};
 
     const std::vector<TensorInfo> tensors = model_tensors(shape);
     gguf::write_file(

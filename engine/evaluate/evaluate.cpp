@@ -3,10 +3,11 @@
 #include "engine/estimate/cache_key.hpp"
 #include "engine/evaluate/transcript.hpp"
 #include "engine/gguf/bytes.hpp"
-#include "engine/os/cache.hpp"
+#include "engine/os/environment.hpp"
 #include "engine/os/input_file.hpp"
 #include "engine/os/paths.hpp"
 #include "engine/os/process.hpp"
+#include "engine/os/scratch_folder.hpp"
 #include "engine/run/run.hpp"
 #include "engine/text.hpp"
 #include "engine/tools/llama_tool.hpp"
@@ -198,9 +199,9 @@ void Evaluator::prepare(const ChunkObserver& observer, const std::stop_token& st
     if (wanted.is_ready) {
         return;
     }
-    const os::ScratchDirectory scratch{options_.cache_directory};
+    const os::ScratchFolder scratch{options_.cache_directory};
     const std::string name = "logits";
-    if (const std::uint64_t free = os::probe_output(scratch.path_of(name)).free_bytes; free < wanted.bytes) {
+    if (const std::uint64_t free = os::probe_output(scratch.path(name)).free_bytes; free < wanted.bytes) {
         throw Error{fmt::format(
             "{}: too little disk space: the logits take about {} and {} is free; use fewer chunks",
             printable(options_.cache_directory), format_size(wanted.bytes), format_size(free))};
@@ -209,9 +210,9 @@ void Evaluator::prepare(const ChunkObserver& observer, const std::stop_token& st
     const Transcript transcript =
         run_pass(options_, *source_,
                  {"-f", text_.path, "--chunks", options_.chunks == 0 ? "-1" : std::to_string(options_.chunks),
-                  "--kl-divergence-base", scratch.path_of(name)},
+                  "--kl-divergence-base", scratch.path(name)},
                  observer, stop);
-    if (!examine(scratch.path_of(name))) {
+    if (!examine(scratch.path(name))) {
         throw Error{tools::mention_short_text(
             fmt::format("{}: llama-perplexity did not save all the logits for {}: {}",
                         printable(source_->path()), printable(text_.path), transcript.complaint()),
@@ -219,7 +220,7 @@ void Evaluator::prepare(const ChunkObserver& observer, const std::stop_token& st
     }
     check_unchanged(*source_);
     os::InputFile{text_}.check_unchanged();
-    scratch.keep(name, logits_path_);
+    scratch.publish(name, logits_path_);
 }
 
 Evaluation Evaluator::evaluate(const Model& candidate, const ChunkObserver& observer,

@@ -3,9 +3,9 @@
 #include "engine/estimate/cache_key.hpp"
 #include "engine/fit/choosable.hpp"
 #include "engine/fit/prior.hpp"
-#include "engine/os/cache.hpp"
 #include "engine/os/input_file.hpp"
 #include "engine/os/output_file.hpp"
+#include "engine/os/scratch_folder.hpp"
 #include "engine/text.hpp"
 
 #include <fmt/core.h>
@@ -83,8 +83,8 @@ std::optional<Type> choose_probe(const Members& members) {
 /// Each result is kept beside the logits, so that a calibration that was interrupted carries on where it was.
 Measured divergence_of(const Inputs& inputs, const Recipe& recipe, const Evaluator& evaluator,
                        Backend& backend, const RunOptions& options, const std::stop_token& stop) {
-    const os::ScratchDirectory scratch{evaluator.options().cache_directory};
-    const Plan planned = plan(inputs, recipe, {scratch.path_of("trial.gguf")});
+    const os::ScratchFolder scratch{evaluator.options().cache_directory};
+    const Plan planned = plan(inputs, recipe, {scratch.path("trial.gguf")});
     require_runnable(planned);
 
     CacheKey key;

@@ -1,14 +1,15 @@
 #include "engine/measure/library_encoder.hpp"
 
 #include "engine/measure/host_protocol.hpp"
+#include "engine/os/environment.hpp"
+#include "engine/os/folders.hpp"
+#include "engine/os/programs.hpp"
 #include "engine/run/run.hpp"
 #include "engine/text.hpp"
 #include "engine/tools/llama_tool.hpp"
 #include "kernels/cpu/kernels.hpp"
 
 #include <fmt/core.h>
-
-#include <cstdlib>
 
 namespace bitlathe {
 namespace {
@@ -19,8 +20,8 @@ constexpr const char* timeout_variable = "BITLATHE_REFERENCE_TIMEOUT";
 std::chrono::milliseconds timeout() {
     constexpr double default_seconds = 300;
     constexpr double most_seconds = 1e6;
-    const char* text = std::getenv(timeout_variable); // NOLINT(concurrency-mt-unsafe): nothing here sets any
-    const double seconds = text == nullptr || *text == 0 ? default_seconds : parse_real(text).value_or(0);
+    const std::string text = os::environment_variable(timeout_variable);
+    const double seconds = text.empty() ? default_seconds : parse_real(text).value_or(0);
     if (seconds > 0 && seconds <= most_seconds) {
         return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>{seconds});
     }
@@ -28,8 +29,7 @@ std::chrono::milliseconds timeout() {
 }
 
 std::string host_path() {
-    const std::string own = os::own_program_path();
-    return own.substr(0, own.rfind('/') + 1).append(ggml_host::program_name);
+    return os::path_beside(os::own_program_path(), std::string{ggml_host::program_name});
 }
 
 } // namespace
@@ -41,9 +41,9 @@ std::string LibraryEncoder::start() {
     constexpr std::string_view action = "cannot load it";
     try {
         // A name without a slash would be searched for. On aborting, ggml would attach a debugger to itself.
-        host_ = std::make_unique<os::ChildProcess>(
-            host_path(), std::vector{path_.starts_with('/') ? path_ : "./" + path_},
-            os::ChildProcess::Reading::output, std::vector<std::string>{"GGML_NO_BACKTRACE=1"});
+        host_ = std::make_unique<os::ChildProcess>(host_path(), std::vector{os::path_in(".", path_)},
+                                                   os::ChildProcess::Reading::output,
+                                                   std::vector<std::string>{"GGML_NO_BACKTRACE=1"});
     } catch (const Error& error) {
         fail(action, error.what());
     }

@@ -1,62 +1,21 @@
 #include "engine/measure/reference.hpp"
 
-#include "engine/measure/installed_library.hpp"
-#include "engine/measure/library_encoder.hpp"
-#include "engine/os/input_file.hpp"
-
 #include <algorithm>
 #include <array>
 
 namespace bitlathe {
 namespace {
 
-constexpr std::string_view builtin_name = "builtin";
-
 /// Scalar encoders are over ten times slower than ours, so they check about one row in 60, though at least 16
 /// of a tensor. The stride is a prime, so as not to fall in step with attention heads.
 constexpr std::uint64_t longest_sample_stride = 61;
 constexpr std::uint64_t fewest_sampled_rows = 16;
 
-bool is_shared_library(const os::InputFile& file) {
-    constexpr std::array elf_magic{'\x7f', 'E', 'L', 'F'};
-    std::array<char, elf_magic.size()> start{};
-    if (file.size() >= start.size()) {
-        file.read(0, std::as_writable_bytes(std::span{start}));
-    }
-    return start == elf_magic;
-}
-
 } // namespace
-
-Reference Reference::open(const std::string& name) {
-    if (name.empty()) {
-        return {};
-    }
-    if (name == builtin_name) {
-        return {Kind::builtin};
-    }
-    if (const os::InputFile file{name}; is_shared_library(file)) {
-        return {.kind = Kind::library, .library = file.ref(), .version = LibraryEncoder{name, {}}.start()};
-    }
-    return {Kind::file, Model::open(name)};
-}
-
-Reference Reference::installed_or_builtin() {
-    for (const std::string& path : installed_ggml_libraries()) {
-        try {
-            if (Reference found = open(path); found.kind == Kind::library) {
-                return found;
-            }
-        } catch (const Error&) {
-            continue;
-        }
-    }
-    return {Kind::builtin};
-}
 
 std::string Reference::name() const {
     return kind == Kind::file      ? model->path()
-           : kind == Kind::builtin ? std::string{builtin_name}
+           : kind == Kind::builtin ? std::string{bitlathe::name(kind)}
                                    : library.path;
 }
 
@@ -79,7 +38,7 @@ ReferenceCoverage Reference::coverage(const TensorInfo& tensor, Type source_type
 }
 
 std::string_view name(Reference::Kind kind) {
-    constexpr std::array<std::string_view, 4> names{"none", "file", "library", builtin_name};
+    constexpr std::array<std::string_view, 4> names{"none", "file", "library", "builtin"};
     return names.at(static_cast<std::size_t>(kind));
 }
 

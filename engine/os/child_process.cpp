@@ -7,18 +7,16 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <climits>
 #include <csignal>
-#include <cstdlib>
 #include <cstring>
 #include <string_view>
+#include <utility>
 
 namespace bitlathe::os {
 namespace {
@@ -27,7 +25,6 @@ using Clock = std::chrono::steady_clock;
 using Outcome = ChildProcess::Outcome;
 
 constexpr std::size_t last_words_bytes = 8192;
-constexpr std::size_t longest_line = 1 << 20;
 /// How soon a stop request, or the end of a child whose pipes something else holds open, is noticed.
 constexpr int poll_milliseconds = 20;
 
@@ -270,19 +267,6 @@ Outcome ChildProcess::read(std::span<std::byte> bytes, const Patience& patience)
     return outcome;
 }
 
-Outcome ChildProcess::read_line(std::string& line, const Patience& patience) {
-    std::string& unread = state_->unread;
-    const Outcome outcome = state_->await_output(patience, [&] {
-        return unread.find('\n') != std::string::npos || unread.size() >= longest_line ||
-               (!unread.empty() && !state_->output.is_open());
-    });
-    if (outcome == Outcome::done) {
-        line = unread.substr(0, unread.find('\n'));
-        unread.erase(0, line.size() + 1);
-    }
-    return outcome;
-}
-
 Outcome ChildProcess::read_some(std::string& text, const Patience& patience) {
     const Outcome outcome = state_->await_output(patience, [&] { return !state_->unread.empty(); });
     if (outcome == Outcome::done) {
@@ -301,48 +285,8 @@ std::optional<Ending> ChildProcess::wait(const Patience& patience) {
     return outcome == Outcome::done ? std::optional{state_->reap()} : std::nullopt;
 }
 
-Ending ChildProcess::kill() {
-    const Ending ending = state_->reap();
-    state_->pump(false);
-    return ending;
-}
-
 const std::string& ChildProcess::last_words() const {
     return state_->last_words;
-}
-
-std::string own_program_path() {
-    const std::string link = "/proc/self/exe";
-    std::string path(PATH_MAX, '\0');
-    const ssize_t length = ::readlink(link.c_str(), path.data(), path.size());
-    if (length < 0) {
-        throw_last_error(link, "read");
-    }
-    path.resize(length);
-    // After an upgrade, the name is that of the new program.
-    constexpr std::string_view mark = " (deleted)";
-    if (path.ends_with(mark) && !is_program(path)) {
-        path.resize(path.size() - mark.size());
-    }
-    return path;
-}
-
-bool is_program(const std::string& path) {
-    struct stat state{};
-    return ::stat(path.c_str(), &state) == 0 && S_ISREG(state.st_mode) && ::access(path.c_str(), X_OK) == 0;
-}
-
-std::optional<std::string> find_on_path(const std::string& name) {
-    const char* variable = std::getenv("PATH");
-    for (std::string_view rest = variable == nullptr ? "" : variable; !rest.empty();) {
-        const std::string_view folder = rest.substr(0, rest.find(':'));
-        rest.remove_prefix(std::min(rest.size(), folder.size() + 1));
-        if (std::string path = fmt::format("{}/{}", folder, name);
-            folder.starts_with('/') && is_program(path)) {
-            return path;
-        }
-    }
-    return std::nullopt;
 }
 
 } // namespace bitlathe::os

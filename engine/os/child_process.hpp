@@ -57,17 +57,12 @@ public:
 
     /// Fills all of `bytes`, or takes nothing.
     [[nodiscard]] Outcome read(std::span<std::byte> bytes, const Patience& patience = {});
-    /// The next line, without its newline. The last line needs none, and one over 1 MiB comes in pieces.
-    [[nodiscard]] Outcome read_line(std::string& line, const Patience& patience = {});
     /// Whatever has arrived, at least one byte: for programs that show progress within a line.
     [[nodiscard]] Outcome read_some(std::string& text, const Patience& patience = {});
 
     /// Closes the child's input, discards its unread output and waits for its end. Nothing if patience ran
     /// out first.
     [[nodiscard]] std::optional<Ending> wait(const Patience& patience = {});
-    /// Ends the child at once. One that has ended already keeps its own Ending.
-    Ending kill();
-
     /// The last few KiB of its standard error, and of its output too if they are read together. Not yet
     /// printable.
     [[nodiscard]] const std::string& last_words() const;
@@ -76,14 +71,5 @@ private:
     struct State;
     std::unique_ptr<State> state_;
 };
-
-/// The absolute path of the running program. Throws Error.
-[[nodiscard]] std::string own_program_path();
-
-/// Whether this is a regular file that we may run.
-[[nodiscard]] bool is_program(const std::string& path);
-
-/// The first program of this name in a folder of PATH. Relative folders are not searched.
-[[nodiscard]] std::optional<std::string> find_on_path(const std::string& name);
 
 } // namespace bitlathe::os

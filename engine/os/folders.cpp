@@ -37,6 +37,14 @@ std::string name_of(const std::string& path) {
     return fs::path(path).filename().string();
 }
 
+std::string path_in(const std::string& folder, const std::string& name) {
+    return (fs::path(folder) / name).string();
+}
+
+std::string path_beside(const std::string& path, const std::string& name) {
+    return fs::path(path).replace_filename(name).string();
+}
+
 std::string relative_path(const std::string& path, const std::string& folder) {
     const fs::path base = with_real_folder(fs::path(absolute_path(folder)) / "any").parent_path();
     return with_real_folder(absolute_path(path)).lexically_proximate(base).generic_string();

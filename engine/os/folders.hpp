@@ -13,6 +13,9 @@ namespace bitlathe::os {
 [[nodiscard]] std::string absolute_path(const std::string& path);
 [[nodiscard]] std::string folder_of(const std::string& path);
 [[nodiscard]] std::string name_of(const std::string& path);
+/// Both keep the folder as it is spelt.
+[[nodiscard]] std::string path_in(const std::string& folder, const std::string& name);
+[[nodiscard]] std::string path_beside(const std::string& path, const std::string& name);
 
 /// The way from the folder to the file. Links among folders are followed, since `..` follows them.
 [[nodiscard]] std::string relative_path(const std::string& path, const std::string& folder);

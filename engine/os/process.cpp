@@ -1,5 +1,7 @@
 #include "engine/os/process.hpp"
 
+#include "engine/os/environment.hpp"
+
 #include <pthread.h>
 #include <sched.h>
 #include <sys/ioctl.h>
@@ -22,10 +24,8 @@ std::size_t processors() {
 }
 
 std::optional<std::size_t> terminal_width() {
-    const char* kind = std::getenv("TERM");
     winsize size{};
-    if ((kind != nullptr && std::string_view{kind} == "dumb") ||
-        ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0) {
+    if (environment_variable("TERM") == "dumb" || ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0) {
         return std::nullopt;
     }
     return size.ws_col == 0 ? 80 : size.ws_col;

@@ -1,29 +1,19 @@
 #include "engine/os/scratch_folder.hpp"
 
 #include "engine/os/descriptor.hpp"
+#include "engine/os/paths.hpp"
 
 #include <fcntl.h>
-#include <unistd.h>
 
-#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 
 namespace bitlathe::os {
-namespace {
 
-std::string temporary_directory() {
-    const char* chosen = std::getenv("TMPDIR");
-    return chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-}
-
-} // namespace
-
-ScratchFolder::ScratchFolder(const std::string& parent) {
-    const std::string place = parent.empty() ? temporary_directory() : parent;
-    path_ = place + "/.bitlathe-scratch-XXXXXX";
+ScratchFolder::ScratchFolder(const std::string& parent) : path_(parent + "/.bitlathe-scratch-XXXXXX") {
+    create_directories(parent);
     if (::mkdtemp(path_.data()) == nullptr) {
-        throw_last_error(place, "create a temporary folder");
+        throw_last_error(parent, "create a temporary folder");
     }
 }
 
@@ -34,11 +24,12 @@ ScratchFolder::~ScratchFolder() {
 
 void ScratchFolder::publish(const std::string& name, const std::string& destination) const {
     const std::string source = path(name);
-    const Descriptor file{::open(source.c_str(), O_RDONLY | O_CLOEXEC)};
-    if (!file.is_open() || ::fsync(file.get()) != 0 ||
-        std::rename(source.c_str(), destination.c_str()) != 0) {
+    const Descriptor file = open_path(source, O_RDONLY);
+    if (!file.is_open()) {
         throw_last_error(destination, "write");
     }
+    sync_file(file, destination);
+    rename_file(source, destination);
 }
 
 } // namespace bitlathe::os

@@ -7,8 +7,8 @@ namespace bitlathe::os {
 /// A new hidden folder for another program to write in. It goes with this object, whatever it then holds.
 class ScratchFolder {
 public:
-    /// Inside `parent`, or with none in the system's temporary directory. Throws Error.
-    explicit ScratchFolder(const std::string& parent = {});
+    /// Creates `parent` too if need be. Only this user can enter the new folder. Throws Error.
+    explicit ScratchFolder(const std::string& parent);
     ScratchFolder(const ScratchFolder&) = delete;
     ScratchFolder& operator=(const ScratchFolder&) = delete;
     ~ScratchFolder();

@@ -1,8 +1,12 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace bitlathe::os {
+
+/// What the file of a shared library starts with.
+inline constexpr std::string_view shared_library_magic = "\177ELF";
 
 /// A library loaded at run time. It is never unloaded: a driver keeps threads running inside its library.
 class SharedLibrary {

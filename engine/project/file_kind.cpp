@@ -1,8 +1,10 @@
 #include "engine/project/file_kind.hpp"
 
 #include "engine/error.hpp"
+#include "engine/gguf/header.hpp"
 #include "engine/imatrix/imatrix.hpp"
 #include "engine/os/input_file.hpp"
+#include "engine/os/shared_library.hpp"
 #include "engine/project/project_file.hpp"
 #include "engine/text.hpp"
 
@@ -42,10 +44,10 @@ FileKind kind_of_file(const std::string& path, const Model* open_model) {
     std::string start(std::min(file.size(), enough), '\0');
     file.read(0, std::as_writable_bytes(std::span{start}));
 
-    if (start.starts_with("GGUF")) {
+    if (start.starts_with(gguf::magic)) {
         return kind_of_gguf(*Model::open(path), open_model);
     }
-    if (start.starts_with("\177ELF")) {
+    if (start.starts_with(os::shared_library_magic)) {
         return FileKind::library;
     }
     if (path.ends_with(project_extension) || contains(start, project_marker)) {

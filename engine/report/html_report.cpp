@@ -1,3 +1,4 @@
+#include "engine/os/folders.hpp"
 #include "engine/report/block_text.hpp"
 #include "engine/report/html_charts.hpp"
 #include "engine/report/page_resources.hpp"
@@ -135,11 +136,10 @@ std::string html(const Report& report) {
     const std::string path = report.outputs.empty() ? "" : report.outputs.front();
     return fmt::format(
         fmt::runtime(page::layout), fmt::arg("style", page::style), fmt::arg("script", page::script),
-        fmt::arg("model", markup_text(path.substr(path.rfind('/') + 1))),
-        fmt::arg("verdict", name(verdict(report))), fmt::arg("headline", headline(report)),
-        fmt::arg("facts", facts_list(report)), fmt::arg("failures", failures_list(cases)),
-        fmt::arg("charts", html_charts(report, cases)), fmt::arg("table", tensor_table(report, cases)),
-        fmt::arg("metadata", metadata_section(report)));
+        fmt::arg("model", markup_text(os::name_of(path))), fmt::arg("verdict", name(verdict(report))),
+        fmt::arg("headline", headline(report)), fmt::arg("facts", facts_list(report)),
+        fmt::arg("failures", failures_list(cases)), fmt::arg("charts", html_charts(report, cases)),
+        fmt::arg("table", tensor_table(report, cases)), fmt::arg("metadata", metadata_section(report)));
 }
 
 } // namespace bitlathe::writers

@@ -1,3 +1,4 @@
+#include "engine/os/folders.hpp"
 #include "engine/report/block_text.hpp"
 #include "engine/report/summary.hpp"
 #include "engine/report/writers.hpp"
@@ -79,7 +80,7 @@ std::string notes(const Report& report) {
 std::string junit(const Report& report) {
     // Several models' reports can be shown together, so the model's name sets their cases apart.
     const std::string path = report.outputs.empty() ? "" : report.outputs.front();
-    const std::string model = markup_text(path.substr(path.rfind('/') + 1));
+    const std::string model = markup_text(os::name_of(path));
     const bool is_checked = report.gate || report.command != "quantize";
 
     const std::vector<TensorCase> cases = tensor_cases(report);

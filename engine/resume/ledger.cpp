@@ -1,6 +1,7 @@
 #include "engine/resume/ledger.hpp"
 
 #include "engine/error.hpp"
+#include "engine/os/folders.hpp"
 #include "engine/os/input_file.hpp"
 #include "engine/os/paths.hpp"
 #include "engine/plan/options.hpp"
@@ -128,8 +129,7 @@ std::optional<Record> parse_record(std::string_view text, const std::string& pat
 }
 
 std::string record_path(const std::string& path) {
-    const std::size_t name = path.rfind('/') + 1;
-    return fmt::format("{}.{}.record", path.substr(0, name), path.substr(name));
+    return os::path_beside(path, '.' + os::name_of(path) + ".record");
 }
 
 std::optional<Record> load_record(const std::string& path) {

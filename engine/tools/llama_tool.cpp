@@ -2,6 +2,7 @@
 
 #include "engine/error.hpp"
 #include "engine/os/child_process.hpp"
+#include "engine/os/programs.hpp"
 #include "engine/text.hpp"
 
 #include <fmt/core.h>

@@ -4,6 +4,8 @@
 #include "engine/os/descriptor.hpp"
 #include "engine/os/output_file.hpp"
 #include "engine/os/process.hpp"
+#include "engine/os/programs.hpp"
+#include "engine/text.hpp"
 #include "engine/tools/llama_tool.hpp"
 #include "tests/engine/workspace.hpp"
 
@@ -15,6 +17,7 @@
 #include <filesystem>
 #include <fstream>
 #include <numeric>
+#include <sstream>
 #include <thread>
 
 namespace bitlathe::testing {
@@ -33,8 +36,12 @@ ChildProcess shell(const std::string& script) {
 }
 
 std::vector<std::string> lines_of(ChildProcess& child) {
+    std::stringstream output;
+    for (std::string text; child.read_some(text) == Outcome::done;) {
+        output << text;
+    }
     std::vector<std::string> lines;
-    for (std::string line; child.read_line(line) == Outcome::done;) {
+    for (std::string line; std::getline(output, line);) {
         lines.push_back(line);
     }
     return lines;
@@ -77,7 +84,6 @@ TEST(ChildProcess, ExchangesMoreThanThePipesHold) {
 TEST(ChildProcess, SaysHowItEnded) {
     EXPECT_EQ(shell("exit 3").wait().value().describe(), "exited with status 3");
     EXPECT_EQ(shell("kill -TERM $$").wait().value().describe(), "was ended by signal 15 (SIGTERM)");
-    EXPECT_EQ(shell("sleep 600").kill().signal, SIGKILL);
     EXPECT_THAT([] { ChildProcess("/no/such", {}, ChildProcess::Reading::output); },
                 ThrowsMessage<Error>("/no/such: cannot start: No such file or directory"));
 }
@@ -108,8 +114,8 @@ TEST(ChildProcess, LeavesNoProcessOrDescriptorBehind) {
     const auto descriptors = [] { return std::distance(fs::directory_iterator{"/proc/self/fd"}, {}); };
     const auto before = descriptors();
     std::string grandchild;
-    ASSERT_EQ(shell("sleep 600 & echo $!; wait").read_line(grandchild), Outcome::done);
-    EXPECT_TRUE(comes_to_an_end(grandchild));
+    ASSERT_EQ(shell("sleep 600 & echo $!; wait").read_some(grandchild), Outcome::done);
+    EXPECT_TRUE(comes_to_an_end(std::string{trimmed(grandchild)}));
     // This one's child keeps the pipes open after it has gone.
     EXPECT_TRUE(shell("sleep 600 &").wait({.timeout = 60s}).value().succeeded());
     EXPECT_EQ(::waitpid(-1, nullptr, WNOHANG), -1);

@@ -1,7 +1,7 @@
 #include "engine/compare/compare.hpp"
-#include "engine/measure/installed_library.hpp"
 #include "engine/measure/reference_encoder.hpp"
 #include "engine/os/output_file.hpp"
+#include "engine/os/programs.hpp"
 #include "engine/report/report_file.hpp"
 #include "tests/engine/workspace.hpp"
 #include "tests/support/skip.hpp"
@@ -106,7 +106,7 @@ TEST_F(InstalledLibrary, TheFirstThatLoadsIsTakenAndEncodes) {
     BITLATHE_NEED_TOOL(std::filesystem::exists(real), real + " is absent; ./dev test installs it");
     install_program("broken", "llama-quantize");
     os::write_whole_file(path("broken/bin/libggml-base.so"), "\177ELF, and no more");
-    if (installed_ggml_libraries().size() == 1) {
+    if (os::find_libraries("ggml-base", {"llama-quantize"}).size() == 1) {
         EXPECT_EQ(Reference::installed_or_builtin().kind, Reference::Kind::builtin);
     }
 

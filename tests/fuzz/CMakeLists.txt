@@ -2,7 +2,7 @@
 
 # Only the parsers and the planner are compiled, which spares instrumenting the kernels.
 get_target_property(sources bitlathe_engine SOURCES)
-list(FILTER sources INCLUDE REGEX "^(text|gguf/|imatrix/|os/|plan/|measure/reference)")
+list(FILTER sources INCLUDE REGEX "^(text|gguf/|imatrix/|os/|plan/|measure/reference\\.cpp)")
 list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/engine/")
 
 add_library(fuzzed_engine STATIC ${sources} "${PROJECT_SOURCE_DIR}/kernels/type.cpp" properties.cpp)

@@ -22,8 +22,8 @@ inline Finished run_program(const QString& path, const QStringList& arguments) {
     os::ChildProcess child{path.toStdString(), words, os::ChildProcess::Reading::output_and_errors};
     const os::Patience patience{.timeout = std::chrono::minutes{2}};
     QByteArray output;
-    for (std::string line; child.read_line(line, patience) == os::ChildProcess::Outcome::done;) {
-        output += QByteArray::fromStdString(line) + '\n';
+    for (std::string text; child.read_some(text, patience) == os::ChildProcess::Outcome::done;) {
+        output += QByteArray::fromStdString(text);
     }
     const std::optional<os::Ending> ending = child.wait(patience);
     return {ending && ending->signal == 0 ? ending->status : -1, output};

@@ -2,7 +2,7 @@
 
 #include "app/studio/models/text.hpp"
 #include "engine/fit/choosable.hpp"
-#include "engine/os/cache.hpp"
+#include "engine/os/environment.hpp"
 #include "engine/os/output_file.hpp"
 #include "engine/os/paths.hpp"
 #include "engine/project/own_files.hpp"

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace bitlathe::os {
+
+/// Empty if it is not set.
+[[nodiscard]] std::string environment_variable(const char* name);
+
+/// The folders that a variable such as PATH lists. Relative ones are left out, so that the current folder is
+/// never searched.
+[[nodiscard]] std::vector<std::string> folders_listed_in(const char* variable);
+
+/// `$XDG_CACHE_HOME/bitlathe`, or else `~/.cache/bitlathe`. It may not exist yet. Empty if there is no home.
+[[nodiscard]] std::string cache_directory();
+
+} // namespace bitlathe::os
