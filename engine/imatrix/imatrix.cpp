@@ -18,8 +18,11 @@ namespace {
 
 constexpr std::uint64_t most_datasets = 1 << 16;
 
-/// No block is shorter.
-constexpr std::uint64_t shortest_run = 32;
+/// The shortest block whose encoder looks at importance.
+constexpr std::uint64_t shortest_run =
+    std::ranges::min(all_types, {}, [](const TypeInfo& type) {
+        return type.importance == ImportanceUse::ignored ? SIZE_MAX : type.block_weights;
+    }).block_weights;
 
 /// Collects the long stretches of one value.
 struct RunFinder {

@@ -108,12 +108,11 @@ std::optional<Problem> problem_without_entry(const Plan& plan, const PlannedTens
 } // namespace
 
 bool needs_importance(const TensorInfo& tensor, Type type, Mix mix) {
-    // The first three encoders cannot work without it. The others can, but llama-quantize judges the result
-    // useless.
-    using enum Type;
-    if (type == IQ1_S || type == IQ2_XXS || type == IQ2_XS) {
+    if (info(type).importance == ImportanceUse::required) {
         return true;
     }
+    // These encoders work without it, but llama-quantize judges the result useless.
+    using enum Type;
     return !is_outside_layers(tensor) &&
            (type == IQ1_M || type == IQ2_S || type == IQ3_XXS || (type == Q2_K && mix == Mix::Q2_K_S));
 }

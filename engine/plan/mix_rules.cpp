@@ -9,6 +9,8 @@
 namespace bitlathe {
 namespace {
 
+static_assert(all_mixes.size() <= 64, "a set has a bit for each mix");
+
 template <class Member>
 class SetOf {
 public:
@@ -176,19 +178,19 @@ MixAnswer look_up(const MixQuestion& question) {
     return {*rule->type, why};
 }
 
-/// A type with blocks of 32, at least as precise as one with longer blocks.
+/// A type with short blocks, at least as precise as this one.
 Type with_short_blocks(Type type) {
     using enum Type;
-    switch (type) {
-    case Q6_K:
-        return Q8_0;
-    case Q5_K:
-        return Q5_1;
-    case Q4_K:
+    // Q4_0 has as many bits, but loses more.
+    if (type == Q4_K) {
         return Q5_0;
-    default:
-        return info(type).name.starts_with("IQ") ? IQ4_NL : Q4_0;
     }
+    for (const Type other : {info(type).name.starts_with("IQ") ? IQ4_NL : Q4_0, Q5_1, Q8_0}) {
+        if (info(other).bits_per_weight() >= info(type).bits_per_weight()) {
+            return other;
+        }
+    }
+    return F16;
 }
 
 } // namespace

@@ -16,7 +16,6 @@ namespace {
 std::vector<std::string> obstacles_to_following(const Plan& plan) {
     const Recipe& recipe = plan.recipe;
     const MixInfo& mix = info(recipe.mix);
-    const auto any_tensor = [&](auto&& holds) { return std::ranges::any_of(plan.tensors, holds); };
     std::vector<std::string> warnings;
 
     if (!info(mix.base).is_quantized()) {
@@ -24,7 +23,7 @@ std::vector<std::string> obstacles_to_following(const Plan& plan) {
     } else if (recipe.pure) {
         warnings.emplace_back("llama-quantize ignores a recipe under --pure, so leave that flag out");
     }
-    const bool pin_beats_flag = any_tensor([&](const PlannedTensor& tensor) {
+    const bool pin_beats_flag = std::ranges::any_of(plan.tensors, [&](const PlannedTensor& tensor) {
         const Role role = role_of(tensor.name);
         return tensor.reason == Reason::pin &&
                ((role == Role::output && (recipe.leave_output_tensor || recipe.output_tensor_type)) ||

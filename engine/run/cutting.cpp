@@ -9,6 +9,9 @@
 namespace bitlathe {
 namespace {
 
+static_assert(std::ranges::all_of(all_types, [](const TypeInfo& type) { return type.fits(256); }),
+              "throughout the engine, rows are cut at multiples of 256 weights");
+
 constexpr std::uint64_t staging_alignment = 64;
 constexpr std::uint64_t padding = 4 * staging_alignment;
 

@@ -1,3 +1,4 @@
+#include "engine/plan/mix_rules.hpp"
 #include "tests/engine/workspace.hpp"
 
 #include <gmock/gmock.h>
@@ -74,11 +75,12 @@ TEST_F(Planning, ATypeIsOfferedExactlyWhenItsPinCanRun) {
     inputs.imatrix = write_demo_inputs().imatrix;
     const Plan unpinned = plan(inputs, {.mix = Mix::Q8_0});
 
-    std::vector<std::size_t> offered;
+    const auto encoders = std::ranges::count(all_types, true, &TypeInfo::has_kernels);
+    std::vector<std::ptrdiff_t> offered;
     for (std::size_t index = 0; index < unpinned.tensors.size(); ++index) {
         const std::string& tensor = unpinned.tensors[index].name;
         const std::vector<TypeChoice> choices = type_choices(unpinned, index);
-        EXPECT_EQ(choices.size(), 28U);
+        EXPECT_EQ(std::ssize(choices), encoders);
         offered.push_back(std::ranges::count(choices, std::string{}, &TypeChoice::obstacle));
         for (const TypeChoice& choice : choices) {
             const Plan pinned = plan(inputs, {.mix = Mix::Q8_0, .pins = {{tensor, choice.type}}});
@@ -88,9 +90,32 @@ TEST_F(Planning, ATypeIsOfferedExactlyWhenItsPinCanRun) {
             }
         }
     }
-    // Embeddings lack the three encoders that cannot do without importance; rows of 96 fit blocks of 1
-    // and 32.
-    EXPECT_THAT(offered, ElementsAre(25, 28, 1, 10, 1));
+    // The embeddings have no importance, and neither has the tensor with rows of 96.
+    const auto without_importance = [](std::uint64_t row_length) {
+        return std::ranges::count_if(all_types, [&](const TypeInfo& type) {
+            return type.has_kernels && type.importance != ImportanceUse::required && type.fits(row_length);
+        });
+    };
+    EXPECT_THAT(offered, ElementsAre(without_importance(256), encoders, 1, without_importance(96), 1));
+}
+
+TEST(Fallback, IsLlamaQuantizesAndNeverHasFewerBits) {
+    using enum Type;
+    for (const auto& [wanted, given] : {std::pair{Q6_K, Q8_0},
+                                        {Q5_K, Q5_1},
+                                        {Q4_K, Q5_0},
+                                        {Q3_K, Q4_0},
+                                        {TQ1_0, Q4_0},
+                                        {NVFP4, Q4_0},
+                                        {IQ4_XS, IQ4_NL},
+                                        {IQ1_S, IQ4_NL},
+                                        {Q5_0, Q5_0}}) {
+        EXPECT_EQ(fall_back(wanted, 96), given) << info(wanted).name;
+        EXPECT_EQ(fall_back(wanted, 97), F16) << info(wanted).name;
+    }
+    for (const TypeInfo& type : all_types) {
+        EXPECT_GE(info(fall_back(type.type, 96)).bits_per_weight(), type.bits_per_weight()) << type.name;
+    }
 }
 
 TEST_F(Planning, TensorsWithOneProblemShareAFindingAndErrorsComeFirst) {
