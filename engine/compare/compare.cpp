@@ -37,7 +37,7 @@ public:
           slots_(slots),
           source_reader_(files),
           candidate_reader_(files),
-          importance_(comparison.inputs.imatrix.get(), files),
+          importance_(comparison.inputs, files),
           meter_(comparison.inputs.reference, *worker_, importance_, files, stop) {}
 
     void process(const Turn& turn) override {
@@ -48,7 +48,7 @@ public:
         const auto blocks = carve(staging, pair.candidate->type, piece.weights());
         source_reader_.read(*comparison_.inputs.model, *pair.source, piece.first_weight, source);
         candidate_reader_.read(*comparison_.candidate, *pair.candidate, piece.first_weight, blocks);
-        importance_.load(pair.importance, pair.source->shape, piece);
+        importance_.load(*pair.source, pair.importance, piece.first_weight);
 
         const EncodedPiece encoded{
             pair.candidate, piece.first_weight, piece.rows, piece.row_length, pair.source->type, source,

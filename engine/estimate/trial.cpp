@@ -1,9 +1,9 @@
 #include "engine/estimate/trial.hpp"
 
 #include "engine/error.hpp"
-#include "engine/estimate/guessed_importance.hpp"
-#include "engine/estimate/logit_weights.hpp"
 #include "engine/limits.hpp"
+#include "engine/run/logit_weights.hpp"
+#include "engine/run/matrix_importance.hpp"
 #include "engine/text.hpp"
 
 #include <algorithm>
@@ -39,11 +39,11 @@ double share(double part, double whole) {
 } // namespace
 
 Trial::Trial(const Plan& plan, const PlannedTensor& tensor, std::uint64_t sample_weights)
-    : plan_{plan}, tensor_{tensor}, logit_weights_{logit_weights(plan, tensor)} {
+    : plan_{plan}, tensor_{tensor}, logit_weights_{logit_weights(plan.inputs, *tensor.source)} {
     read_rows(sample_weights * (logit_weights_.empty() ? 1 : output_sample_factor));
-    MatrixImportance importance{plan.inputs.imatrix.get(), files_};
+    MatrixImportance importance{plan.inputs, files_};
     for (const Group& group : groups_) {
-        importance.load(tensor.importance, tensor.shape, group.piece);
+        importance.load(*tensor.source, tensor.importance, group.piece.first_weight);
         source_ += errors(group, std::vector<float>(group.weights.size()), importance.values());
         rows_ += group.piece.rows;
         weights_ += static_cast<double>(group.weights.size());
@@ -99,12 +99,11 @@ ErrorSums Trial::errors(const Group& group, std::span<const float> decoded,
 }
 
 std::optional<Trial::Sums> Trial::round_trip(const TypeInfo& type) const {
-    MatrixImportance importance{plan_.inputs.imatrix.get(), files_};
-    const std::vector<float> guess = guessed_importance(plan_, tensor_, type.type);
+    MatrixImportance importance{plan_.inputs, files_};
     Sums sums;
     for (const Group& group : groups_) {
-        importance.load(tensor_.importance, tensor_.shape, group.piece);
-        const auto encoded_with = guess.empty() ? importance.for_encoding(type.type) : std::span{guess};
+        importance.load(*tensor_.source, tensor_.importance, group.piece.first_weight);
+        const auto encoded_with = importance.for_encoding(type.type, plan_.recipe.effort);
         std::vector<std::byte> blocks(type.bytes(group.weights.size()));
         if (kernels_
                 .encode(type.type, group.weights, group.piece.row_length, encoded_with, blocks,

@@ -1,9 +1,8 @@
 #include "engine/inspect/inspection.hpp"
 
-#include "engine/estimate/guessed_importance.hpp"
 #include "engine/limits.hpp"
 #include "engine/os/process.hpp"
-#include "engine/run/readers.hpp"
+#include "engine/run/matrix_importance.hpp"
 #include "engine/text.hpp"
 #include "kernels/formats/needs.hpp"
 #include "kernels/jobs.hpp"
@@ -30,11 +29,6 @@ Subject checked(Subject subject, std::uint64_t matrix) {
                                 printable(subject.source->name), obstacle));
     }
     return subject;
-}
-
-std::vector<float> guess_importance(const Subject& subject) {
-    return guessed_importance(Plan{subject.inputs, {.effort = subject.effort}},
-                              PlannedTensor{subject.encoded, subject.source});
 }
 
 } // namespace
@@ -81,13 +75,12 @@ Inspection::Inspection(Subject subject, std::uint64_t matrix, const Allowance& a
       encoder_(encoder ? std::move(encoder) : std::make_shared<SharedEncoder>(subject_.inputs.reference)),
       kept_(subject_.needs_encoding() ? whole().rows.count : 0,
             info(subject_.encoded.type).bytes(whole().columns.count), allowance.for_kept_rows()) {
-    MatrixImportance importance{subject_.inputs.imatrix.get(), files_};
-    importance.load(subject_.importance, subject_.source->shape,
-                    {.first_weight = matrix * whole().weights()});
-    importance_.assign(importance.values().begin(), importance.values().end());
-    const std::span<const float> repaired = importance.for_encoding(subject_.encoded.type);
-    reference_importance_.assign(repaired.begin(), repaired.end());
-    our_importance_ = importance_.empty() ? guess_importance(subject_) : reference_importance_;
+    MatrixImportance importance{subject_.inputs, files_};
+    importance.load(*subject_.source, subject_.importance, matrix * whole().weights());
+    const auto copy = [](std::span<const float> values) { return std::vector(values.begin(), values.end()); };
+    importance_ = copy(importance.values());
+    our_importance_ = copy(importance.for_encoding(subject_.encoded.type, subject_.effort));
+    reference_importance_ = copy(importance.for_encoding(subject_.encoded.type, Effort::exact));
 }
 
 std::uint64_t Inspection::block_weights() const {

@@ -3,6 +3,7 @@
 #include "engine/backend/backend.hpp"
 #include "engine/measure/reference_encoder.hpp"
 #include "engine/measure/tally.hpp"
+#include "engine/run/matrix_importance.hpp"
 #include "engine/run/readers.hpp"
 
 #include <map>

@@ -47,7 +47,7 @@ PieceProber::PieceProber(const Shared& shared, std::unique_ptr<Worker> worker)
       worker_(std::move(worker)),
       source_{*shared.comparison.inputs.model, TensorReader{shared.files}},
       candidate_{*shared.comparison.candidate, TensorReader{shared.files}},
-      importance_(shared.comparison.inputs.imatrix.get(), shared.files),
+      importance_(shared.comparison.inputs, shared.files),
       sampler_(shared.settings.columns, shared.settings.seed) {}
 
 void PieceProber::process(const Turn& turn) {
@@ -81,7 +81,7 @@ void PieceProber::prepare_activations(const TensorPair& pair, const Piece& piece
     const std::uint64_t expert = piece.first_weight / (shape.row_length() * shape.rows_per_matrix());
     if (const Matrix wanted{pair.importance, pair.importance != nullptr ? expert : 0, piece.row_length};
         wanted != matrix_) {
-        importance_.load(pair.importance, shape, piece);
+        importance_.load(*pair.source, pair.importance, piece.first_weight);
         activations_ = sampler_.sample(piece.row_length, importance_.values());
         matrix_ = wanted;
     }

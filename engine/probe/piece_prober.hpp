@@ -2,6 +2,7 @@
 
 #include "engine/backend/samples.hpp"
 #include "engine/compare/comparison.hpp"
+#include "engine/run/matrix_importance.hpp"
 #include "engine/run/pipeline.hpp"
 #include "engine/run/readers.hpp"
 

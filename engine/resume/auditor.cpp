@@ -1,9 +1,9 @@
 #include "engine/resume/auditor.hpp"
 
-#include "engine/estimate/logit_weights.hpp"
 #include "engine/gguf/bytes.hpp"
 #include "engine/os/paths.hpp"
 #include "engine/plan/stages.hpp"
+#include "engine/run/logit_weights.hpp"
 #include "engine/run/readers.hpp"
 
 #include <fmt/core.h>
@@ -85,7 +85,8 @@ Origin Auditor::origin_of(const Plan& plan, std::span<const PlannedTensor* const
             origin.importance += checksum(tensor->name, importance_checksum(*tensor, imatrix));
         } else if (effort == Effort::best && plan.inputs.imatrix) {
             // A guessed importance comes from other tensors and entries, which the file need not hold.
-            if (const std::vector<float> guess = logit_weights(plan, *tensor); !guess.empty()) {
+            if (const std::vector<float> guess = logit_weights(plan.inputs, *tensor->source);
+                !guess.empty()) {
                 origin.importance += checksum(std::as_bytes(std::span{guess}));
             }
         }

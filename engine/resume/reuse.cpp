@@ -1,9 +1,9 @@
 #include "engine/resume/reuse.hpp"
 
 #include "engine/backend/chunk.hpp"
-#include "engine/estimate/guessed_importance.hpp"
 #include "engine/limits.hpp"
 #include "engine/os/paths.hpp"
+#include "engine/run/matrix_importance.hpp"
 #include "engine/run/readers.hpp"
 #include "engine/text.hpp"
 
@@ -63,7 +63,7 @@ public:
           shard_(shard),
           source_reader_(files),
           reader_(files),
-          importance_(plan.inputs.imatrix.get(), files) {}
+          importance_(plan.inputs, files) {}
 
     void process(const Turn& turn) override {
         const Piece& piece = turn.piece;
@@ -79,16 +79,13 @@ public:
             return;
         }
 
-        importance_.load(planned.importance, planned.shape, piece);
-        if (std::exchange(guessed_for_, &planned) != &planned) {
-            guess_ = guessed_importance(plan_, planned, stored.type);
-        }
+        importance_.load(*planned.source, planned.importance, piece.first_weight);
         std::vector<ErrorSums> errors(piece.rows);
         const Chunk all{.rows = piece.rows,
                         .row_length = piece.row_length,
                         .source_type = planned.source->type,
                         .source = source,
-                        .importance = guess_.empty() ? importance_.for_encoding(stored.type) : guess_,
+                        .importance = importance_.for_encoding(stored.type, plan_.recipe.effort),
                         .target_type = stored.type,
                         .effort = plan_.recipe.effort,
                         .reference_type = stored.type,
@@ -122,8 +119,6 @@ private:
     TensorReader source_reader_;
     TensorReader reader_;
     MatrixImportance importance_;
-    const PlannedTensor* guessed_for_ = nullptr;
-    std::vector<float> guess_;
 };
 
 class ReuseCheck {
@@ -227,7 +222,8 @@ private:
             if (stored.type == planned.source->type || std::ranges::any_of(plans_, is_reused)) {
                 TensorCut& cut = cuts[index] = {planned.shape,
                                                 planned.importance != nullptr ||
-                                                    !guessed_importance(first, planned, stored.type).empty()};
+                                                    has_guessed_importance(first.inputs, *planned.source,
+                                                                           stored.type, first.recipe.effort)};
                 cut.staging_bytes_per_row = info(planned.source->type).bytes(cut.columns_per_piece()) +
                                             2 * info(stored.type).bytes(cut.columns_per_piece());
                 cut.result_bytes_per_row = sizeof(ErrorSums);

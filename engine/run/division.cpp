@@ -1,8 +1,8 @@
 #include "engine/run/division.hpp"
 
-#include "engine/estimate/guessed_importance.hpp"
 #include "engine/measure/piece_meter.hpp"
 #include "engine/resume/reuse.hpp"
+#include "engine/run/matrix_importance.hpp"
 
 #include <algorithm>
 
@@ -14,9 +14,10 @@ void add_sink(Division& division, const Plan& plan, std::size_t index, const Sin
     TensorJob& job = division.jobs[index];
     const bool uses_importance =
         tensor.is_converted() && info(tensor.type).importance != ImportanceUse::ignored;
-    std::vector<float> guess =
-        tensor.is_converted() ? guessed_importance(plan, tensor) : std::vector<float>{};
-    const bool is_refined = tensor.is_converted() && (tensor.importance != nullptr || !guess.empty()) &&
+    const bool is_guessed = tensor.is_converted() && has_guessed_importance(plan.inputs, *tensor.source,
+                                                                            tensor.type, plan.recipe.effort);
+    job.is_importance_guessed = job.is_importance_guessed || is_guessed;
+    const bool is_refined = tensor.is_converted() && (tensor.importance != nullptr || is_guessed) &&
                             plan.recipe.effort == Effort::best && has_best_effort(tensor.type);
     if (division.measure || uses_importance || is_refined) {
         job.importance = tensor.importance;
@@ -31,7 +32,7 @@ void add_sink(Division& division, const Plan& plan, std::size_t index, const Sin
         return;
     }
     job.encodings.push_back({effort,
-                             std::move(guess),
+
                              plan.inputs.reference.coverage(tensor, tensor.source->type),
                              reusable(division.earlier.get(), tensor),
                              {sink}});
@@ -43,8 +44,7 @@ TensorCut cut_for(const TensorJob& job, bool measure) {
         return {};
     }
     const TensorInfo& source = *job.encodings.front().tensor().source;
-    const auto is_guessed = [](const Encoding& encoding) { return !encoding.guessed_importance.empty(); };
-    TensorCut cut{source.shape, job.importance != nullptr || std::ranges::any_of(job.encodings, is_guessed)};
+    TensorCut cut{source.shape, job.importance != nullptr || job.is_importance_guessed};
     const auto bytes = [&](Type type) { return info(type).bytes(cut.columns_per_piece()); };
     std::uint64_t largest = 0;
     for (const Encoding& encoding : job.encodings) {

@@ -20,8 +20,6 @@ struct Sink {
 /// One tensor in one type, which any number of plans may share.
 struct Encoding {
     Effort effort = Effort::exact;
-    /// What the encoder gets in place of an imatrix entry, if anything. No measurement is weighed by it.
-    std::vector<float> guessed_importance;
     ReferenceCoverage coverage;
     /// In Division::earlier; null unless it can be copied from there.
     const TensorInfo* reusable = nullptr;
@@ -37,6 +35,8 @@ struct Encoding {
 struct TensorJob {
     /// Null if neither an encoder nor a measurement needs it.
     const ImatrixEntry* importance = nullptr;
+    /// Some encoder gets a guess instead.
+    bool is_importance_guessed = false;
     /// None if no file of this run holds the tensor.
     std::vector<Encoding> encodings;
 

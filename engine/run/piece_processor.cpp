@@ -9,7 +9,7 @@ PieceProcessor::PieceProcessor(Shared shared, std::unique_ptr<Worker> worker)
       worker_(std::move(worker)),
       source_reader_(shared_.files),
       earlier_reader_(shared_.files),
-      importance_(shared_.inputs.imatrix.get(), shared_.files),
+      importance_(shared_.inputs, shared_.files),
       meter_(shared_.inputs.reference, *worker_, importance_, shared_.files, shared_.stop) {}
 
 void PieceProcessor::process(const Turn& turn) {
@@ -27,7 +27,7 @@ void PieceProcessor::process(const Turn& turn) {
     std::span<std::byte> staging = worker_->staging();
     source_ = carve(staging, source.type, piece.weights());
     source_reader_.read(*shared_.inputs.model, source, piece.first_weight, source_);
-    importance_.load(job_->importance, source.shape, piece);
+    importance_.load(source, job_->importance, piece.first_weight);
     const Checksum of_source = checksum_piece(source, piece.first_weight, source_);
 
     for (std::size_t index = 0; index < results.size(); ++index) {
@@ -88,8 +88,7 @@ bool PieceProcessor::encode(const Piece& piece, const Encoding& encoding, std::s
                 .target_type = tensor.type};
     bool is_reweighed = false;
     if (tensor.is_converted()) {
-        chunk.importance = encoding.guessed_importance.empty() ? importance_.for_encoding(tensor.type)
-                                                               : encoding.guessed_importance;
+        chunk.importance = importance_.for_encoding(tensor.type, encoding.effort);
         chunk.effort = encoding.effort;
         chunk.encoded = blocks;
         // The error is weighed by the true importance, not by a repaired or guessed one.

@@ -1,18 +1,16 @@
 #pragma once
 
 #include "engine/gguf/model.hpp"
-#include "engine/imatrix/imatrix.hpp"
 #include "engine/run/cutting.hpp"
 #include "engine/run/open_files.hpp"
 
 #include <span>
 #include <string>
-#include <vector>
 
-// What a worker reads its pieces with. Each reader belongs to one thread.
+// How a worker reads its pieces, and says what is wrong with one.
 namespace bitlathe {
 
-/// Reads parts of one model's tensors.
+/// Reads parts of one model's tensors, for one thread.
 class TensorReader {
 public:
     explicit TensorReader(OpenFiles& files) : files_(files) {}
@@ -30,37 +28,6 @@ public:
 private:
     OpenFiles& files_;
     OpenFiles::Held held_;
-};
-
-/// The importance of the matrix that a piece lies in.
-class MatrixImportance {
-public:
-    /// `imatrix` may be null if every entry is.
-    MatrixImportance(const Imatrix* imatrix, OpenFiles& files) : imatrix_(imatrix), files_(files) {}
-
-    /// Reads only when the matrix changes. `entry` fits `shape`, or is null for no importance.
-    void load(const ImatrixEntry* entry, const Shape& shape, const Piece& piece);
-
-    /// One for each column, or none.
-    [[nodiscard]] std::span<const float> values() const { return values_; }
-    [[nodiscard]] double sum() const { return sum_; }
-    /// What this type's encoder is given: values() itself, or a copy with 1 in the blocks that are all zero.
-    /// It is valid until the next call.
-    [[nodiscard]] std::span<const float> for_encoding(Type type);
-
-private:
-    const Imatrix* imatrix_;
-    OpenFiles& files_;
-    OpenFiles::Held held_;
-
-    const ImatrixEntry* entry_ = nullptr;
-    /// The index in the entry of the first value.
-    std::uint64_t first_ = 0;
-    std::vector<float> values_;
-    double sum_ = 0;
-    /// For blocks of this length; empty if none is all zero.
-    std::uint64_t repaired_for_ = 0;
-    std::vector<float> repaired_;
 };
 
 /// Such as `expert 2, row 5, column 17`.

@@ -1,10 +1,10 @@
-#include "engine/estimate/guessed_importance.hpp"
-#include "engine/estimate/logit_weights.hpp"
 #include "engine/evaluate/transcript.hpp"
 #include "engine/fit/fit.hpp"
 #include "engine/fit/prior.hpp"
 #include "engine/gguf/writer.hpp"
 #include "engine/os/output_file.hpp"
+#include "engine/run/logit_weights.hpp"
+#include "engine/run/matrix_importance.hpp"
 #include "engine/run/run.hpp"
 #include "tests/engine/workspace.hpp"
 
@@ -129,8 +129,7 @@ protected:
     }
 
     static std::vector<float> weights_of(const Inputs& inputs, const std::string& name) {
-        const Plan planned = plan(inputs, {});
-        return logit_weights(planned, planned.tensors.at(index_of(planned, name)));
+        return logit_weights(inputs, *inputs.model->find(name));
     }
 
 private:
@@ -163,8 +162,12 @@ TEST_F(LogitWeights, ShrinkWithTheLogitScale) {
 TEST_F(LogitWeights, BecomeImportanceOnlyAtTheBestEffortWithAnImatrix) {
     const Inputs inputs = write();
     const auto guess = [](const Inputs& from, Effort effort, Type type) {
-        const Plan planned = plan(from, {.effort = effort});
-        return guessed_importance(planned, planned.tensors.at(index_of(planned, "token_embd.weight")), type);
+        OpenFiles files;
+        MatrixImportance importance{from, files};
+        importance.load(*from.model->find("token_embd.weight"), nullptr, 0);
+        EXPECT_THAT(importance.values(), IsEmpty()) << "no error is weighed by a guess";
+        const std::span<const float> given = importance.for_encoding(type, effort);
+        return std::vector(given.begin(), given.end());
     };
     const auto raised = [](float weight) { return FloatEq(weight / 7.375F + 0.5F); };
     EXPECT_THAT(guess(inputs, Effort::best, Type::Q4_K),

@@ -1,4 +1,4 @@
-#include "engine/estimate/logit_weights.hpp"
+#include "engine/run/logit_weights.hpp"
 
 #include "engine/limits.hpp"
 #include "engine/plan/names.hpp"
@@ -16,11 +16,6 @@ namespace {
 
 /// For a model whose final norm has no gains that we can find. SmolLM2's are about this.
 constexpr float usual_gain = 2;
-
-bool makes_logits(const Model& model, const TensorInfo& tensor) {
-    return role_of(tensor.name) == Role::output ||
-           (tensor.name == "token_embd.weight" && model.find("output.weight") == nullptr);
-}
 
 /// Reads vectors that have a value for each channel of the residual stream. One that is absent, of another
 /// length or not finite comes back empty.
@@ -98,14 +93,20 @@ float logit_scale(const Model& model) {
 
 } // namespace
 
-std::vector<float> logit_weights(const Plan& plan, const PlannedTensor& tensor) {
-    const Model& model = *plan.inputs.model;
-    const std::uint64_t count = tensor.shape.row_length();
-    if (!makes_logits(model, *tensor.source) || count > limits::weighted_row_length) {
+bool has_logit_weights(const Model& model, const TensorInfo& source) {
+    const bool makes_logits = role_of(source.name) == Role::output ||
+                              (source.name == "token_embd.weight" && model.find("output.weight") == nullptr);
+    return makes_logits && source.shape.row_length() <= limits::weighted_row_length;
+}
+
+std::vector<float> logit_weights(const Inputs& inputs, const TensorInfo& source) {
+    const Model& model = *inputs.model;
+    if (!has_logit_weights(model, source)) {
         return {};
     }
-    Channels channels{plan.inputs, count};
-    std::vector<float> weights = channels.importance(tensor.source->name);
+    const std::uint64_t count = source.shape.row_length();
+    Channels channels{inputs, count};
+    std::vector<float> weights = channels.importance(source.name);
     if (weights.empty()) {
         weights = last_activity(model, channels, count);
         std::vector<float> gains = channels.gains("output_norm.weight");
