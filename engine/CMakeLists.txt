@@ -13,8 +13,9 @@ target_link_libraries(bitlathe_engine
     PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::PCRE2 ${CMAKE_DL_LIBS})
 
 # The inspector's loops over weights take a third of the time once they are vectorised.
-set_source_files_properties(inspect/histogram.cpp inspect/survey.cpp PROPERTIES
-    COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math>")
+set_source_files_properties(
+    inspect/cell_gatherer.cpp inspect/error_row.cpp inspect/histogram.cpp inspect/statistics.cpp
+    PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math>")
 
 # The HTML report carries its layout, style and script.
 foreach(kind html css js)

@@ -4,42 +4,17 @@
 #include "engine/estimate/trial.hpp"
 #include "engine/os/process.hpp"
 #include "engine/plan/names.hpp"
+#include "engine/run/parallel.hpp"
 #include "engine/run/run.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <exception>
 #include <mutex>
-#include <thread>
 
 namespace bitlathe {
 namespace {
 
-/// Calls `work` with each index below `count`, and rethrows the first failure.
-void in_parallel(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& work) {
-    std::atomic<std::size_t> next = 0;
-    std::exception_ptr failure;
-    std::once_flag failed;
-    const auto drain = [&] {
-        try {
-            for (std::size_t index = next++; index < count; index = next++) {
-                work(index);
-            }
-        } catch (...) {
-            next = count;
-            std::call_once(failed, [&] { failure = std::current_exception(); });
-        }
-    };
-    {
-        std::vector<std::jthread> helpers;
-        while (helpers.size() + 1 < std::min(count, threads == 0 ? os::processors() : threads)) {
-            helpers.emplace_back(drain);
-        }
-        drain();
-    }
-    if (failure) {
-        std::rethrow_exception(failure);
-    }
+std::size_t threads_for(const EstimateOptions& options) {
+    return options.threads == 0 ? os::processors() : options.threads;
 }
 
 } // namespace
@@ -57,7 +32,7 @@ TensorEstimate estimate_tensor(const Plan& plan, std::size_t index, const Estima
     }
     const Trial trial{plan, tensor, options.sample_weights};
     std::vector<std::optional<TypeEstimate>> results(all_types.size());
-    in_parallel(results.size(), options.threads, [&](std::size_t type) {
+    in_parallel(results.size(), threads_for(options), [&](std::size_t type, std::size_t /*thread*/) {
         if (stop.stop_requested()) {
             throw Cancelled{};
         }
@@ -83,7 +58,7 @@ ModelEstimate estimate_model(const Plan& plan, const EstimateOptions& options, c
     ModelEstimate estimate{.tensors = std::vector<TensorEstimate>(plan.tensors.size())};
     std::mutex observing;
     std::size_t done = 0;
-    in_parallel(plan.tensors.size(), options.threads, [&](std::size_t index) {
+    in_parallel(plan.tensors.size(), threads_for(options), [&](std::size_t index, std::size_t /*thread*/) {
         estimate.tensors[index] =
             estimate_tensor(plan, index, {.sample_weights = options.sample_weights, .threads = 1}, stop);
         if (observer) {

@@ -1,12 +1,10 @@
 #include "engine/inspect/scan.hpp"
 
 #include "engine/run/cutting.hpp"
+#include "engine/run/parallel.hpp"
 #include "engine/run/run.hpp"
 
-#include <atomic>
 #include <chrono>
-#include <exception>
-#include <thread>
 
 namespace bitlathe::inspect {
 namespace {
@@ -58,39 +56,18 @@ void Scan::run(const std::function<void(std::size_t, const Rows&)>& visit, const
     using Clock = std::chrono::steady_clock;
     constexpr std::chrono::milliseconds report_interval{100};
 
-    std::atomic<std::uint64_t> next = 0;
-    std::vector<std::exception_ptr> failures(workers_);
-    const auto work = [&](std::size_t worker) {
-        try {
-            RowReader reader{inspection_};
-            Clock::time_point reported = Clock::now();
-            for (std::uint64_t index = next++; index < patches_; index = next++) {
-                if (control.stop.stop_requested()) {
-                    throw Cancelled{};
-                }
-                visit(worker, reader.read(patch(index), compare_));
-                if (worker == 0 && control.progress && Clock::now() - reported >= report_interval) {
-                    reported = Clock::now();
-                    control.progress(static_cast<double>(index) / static_cast<double>(patches_));
-                }
-            }
-        } catch (...) {
-            failures[worker] = std::current_exception();
-            next = patches_;
+    std::vector<RowReader> readers(workers_, RowReader{inspection_});
+    Clock::time_point reported = Clock::now();
+    in_parallel(patches_, workers_, [&](std::size_t index, std::size_t worker) {
+        if (control.stop.stop_requested()) {
+            throw Cancelled{};
         }
-    };
-    {
-        std::vector<std::jthread> others;
-        for (std::size_t worker = 1; worker < workers_; ++worker) {
-            others.emplace_back(work, worker);
+        visit(worker, readers[worker].read(patch(index), compare_));
+        if (worker == 0 && control.progress && Clock::now() - reported >= report_interval) {
+            reported = Clock::now();
+            control.progress(static_cast<double>(index) / static_cast<double>(patches_));
         }
-        work(0);
-    }
-    for (const std::exception_ptr& failure : failures) {
-        if (failure) {
-            std::rethrow_exception(failure);
-        }
-    }
+    });
 }
 
 } // namespace bitlathe::inspect
