@@ -33,12 +33,12 @@ std::vector<std::string> obstacles_to_following(const Plan& plan) {
         warnings.emplace_back("llama-quantize puts its flags for the output and embedding tensors before a "
                               "recipe, so leave them out");
     }
-    for (const TypeInfo& type : all_types) {
-        if (!type.is_in_reference() &&
-            any_tensor([&](const PlannedTensor& tensor) { return tensor.type == type.type; })) {
-            warnings.push_back(fmt::format(
-                "llama-quantize build 9222 does not know {}, and will refuse this recipe", type.name));
-        }
+    const auto unknown = std::ranges::find_if(
+        plan.tensors, [](const PlannedTensor& tensor) { return !info(tensor.type).is_in_reference(); });
+    if (unknown != plan.tensors.end()) {
+        warnings.push_back(
+            fmt::format("llama-quantize build 9222 does not know {}, and will refuse this recipe",
+                        info(unknown->type).name));
     }
     if (recipe.effort != Effort::exact) {
         warnings.emplace_back("llama-quantize has no --effort best: it gives these types, but other bytes");
