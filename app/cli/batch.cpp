@@ -1,9 +1,12 @@
 #include "engine/batch/batch.hpp"
 
 #include "app/cli/commands.hpp"
+#include "app/cli/common_flags.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/quantize_arguments.hpp"
 #include "app/cli/quantize_output.hpp"
+#include "app/cli/report_printing.hpp"
+#include "app/cli/split.hpp"
 #include "app/cli/terminal_run.hpp"
 #include "engine/compare/gate.hpp"
 #include "engine/os/process.hpp"
@@ -21,14 +24,6 @@ namespace bitlathe::cli {
 namespace {
 
 using Align = Table::Align;
-using Word = const std::string&;
-
-constexpr const char* help_footer =
-    R"(A recipe is a file of rules, as for --tensor-type-file. Its base mix is Q4_K_M, or the one after a colon.
-Each other flag applies to every output. A report's name gets the output's type before its extension.
-
-Example:
-  bitlathe batch model.gguf --imatrix imatrix.gguf --types Q8_0,Q4_K_M,IQ3_M,small.txt:Q3_K_M --out-dir out --resume)";
 
 struct BatchArguments : QuantizeArguments {
     /// Mixes and recipes, as they were written.
@@ -37,38 +32,37 @@ struct BatchArguments : QuantizeArguments {
     std::string name;
 };
 
-std::optional<BatchArguments> parse_batch_arguments(Arguments arguments) {
+BatchArguments parse_batch_arguments(Arguments arguments) {
     BatchArguments parsed;
     const auto add_list = [&](Word list) {
-        for (std::size_t start = 0; start <= list.size();) {
-            const std::size_t end = std::min(list.find(',', start), list.size());
-            parsed.entries.emplace_back(trimmed(std::string_view{list}.substr(start, end - start)));
-            start = end + 1;
-        }
+        std::ranges::move(split(list, ','), std::back_inserter(parsed.entries));
     };
-    Parser parser{"batch", "SOURCE.gguf [THREADS] --types TYPE,... --out-dir DIR",
-                  "Makes several types in one pass over a model, each as quantize would."};
+    Parser parser{
+        {.name = "bitlathe batch",
+         .words = "SOURCE.gguf [THREADS] --types MIX,... --out-dir DIR",
+         .description = "Makes several types in one pass over a model, each as quantize would.",
+         .examples = {"bitlathe batch model-f16.gguf --imatrix imatrix.gguf --types Q8_0,Q4_K_M,IQ3_M "
+                      "--out-dir out --resume"},
+         .notes = {"A recipe is a file of rules, as for --tensor-type-file. Its base mix is Q4_K_M, or the "
+                   "one after a colon, as in small.txt:Q3_K_M. Each other flag applies to every output. A "
+                   "report's name gets the output's type before its extension."}}};
     parser.heading("Batch");
-    parser.option("--types", "TYPE,...", add_list, "Mixes such as Q4_K_M, and recipes as FILE or FILE:MIX");
+    parser.option("--types", "MIX,...", add_list, "Mixes such as Q4_K_M, and recipes as FILE or FILE:MIX");
     parser.option(
         "--recipe", "FILE[:MIX]", [&](Word entry) { parsed.entries.push_back(entry); },
         "One more recipe, whose name may hold commas");
     parser.option("--out-dir", "DIR", parsed.directory, "Where NAME-TYPE.gguf and the summary go");
     parser.option("--name", "NAME", parsed.name, "What the files' names start with (default: the source's)");
-    add_threads_flag(parser, parsed.options);
+    add_threads_flag(parser, parsed.options.threads);
     add_quantize_flags(parser, parsed);
-    parser.footer(help_footer);
 
-    const auto words = parser.parse(arguments, 1, 2);
-    if (!words) {
-        return std::nullopt;
-    }
+    const std::vector<std::string> words = parser.parse(arguments, 1, 2);
     if (parsed.entries.empty() || parsed.directory.empty()) {
         throw Error(fmt::format("batch needs {}", parsed.entries.empty() ? "--types" : "--out-dir"));
     }
-    parsed.input = words->front();
-    if (words->size() == 2) {
-        parsed.options.threads = parse_threads(words->back());
+    parsed.input = words.front();
+    if (words.size() == 2) {
+        parsed.options.threads = parse_threads(words.back());
     }
     return parsed;
 }
@@ -192,35 +186,25 @@ ExitStatus print_comparisons(const BatchPlan& batch, const BatchResult& result) 
 
 ExitStatus batch_command(Arguments arguments) {
     const auto started = std::chrono::steady_clock::now();
-    const auto parsed = parse_batch_arguments(arguments);
-    if (!parsed) {
-        return ExitStatus::done;
-    }
-    const std::optional<Gate> gate = parsed->reports.gate(parsed->recipe.effort);
-    const Inputs inputs = parsed->open_inputs();
-    const BatchPlan batch = plan_from(*parsed, inputs);
-    if (parsed->verify && !batch.plans.empty()) {
-        return verify_in_terminal(batch.plans, parsed->options);
+    const BatchArguments parsed = parse_batch_arguments(arguments);
+    const std::optional<Gate> gate = parsed.reports.gate(parsed.recipe.effort);
+    const Inputs inputs = parsed.open_inputs();
+    const BatchPlan batch = plan_from(parsed, inputs);
+    if (parsed.verify && !batch.plans.empty()) {
+        return verify_in_terminal(batch.plans, parsed.options);
     }
 
-    if (parsed->dry_run) {
+    if (parsed.dry_run) {
         print_plan(batch);
     }
-    print_findings(batch.findings);
-    if (!batch.can_run()) {
-        return ExitStatus::error;
-    }
-    print_effort_note(batch.plans);
-    if (parsed->dry_run) {
-        parsed->check_without_running();
-        return ExitStatus::done;
+    if (const auto status = stop_before_running(batch.plans, batch.findings, parsed)) {
+        return *status;
     }
 
-    const BatchResult result = run_in_terminal(batch, *parsed, gate);
+    const BatchResult result = run_in_terminal(batch, parsed, gate);
     print_rows(result);
     fmt::print("\nMade {}, {} in all, in {:.2f} s on {}. The table is in {} and {}\n",
-               counted(result.rows.size(), "file"), format_size(batch.bytes()),
-               std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count(),
+               counted(result.rows.size(), "file"), format_size(batch.bytes()), seconds_since(started),
                result.device, printable(batch.markdown_path), printable(batch.json_path));
     return print_comparisons(batch, result);
 }

@@ -1,8 +1,10 @@
 #include "app/cli/commands.hpp"
+#include "app/cli/common_flags.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/selection.hpp"
 #include "engine/backend/speed.hpp"
 #include "engine/error.hpp"
+#include "engine/limits.hpp"
 #include "engine/os/process.hpp"
 #include "engine/plan/options.hpp"
 #include "engine/text.hpp"
@@ -39,32 +41,22 @@ void print_products(SpeedTest& test, const std::string& device, Type type) {
 
 ExitStatus bench_command(Arguments arguments) {
     Parser parser{
-        "bench", "",
-        "Measures how many weights a second each device encodes, from BF16 with importance. End to end "
-        "is from memory to memory, with a GPU's transfers; kernel is a GPU's own work alone."};
+        {.name = "bitlathe bench",
+         .description =
+             "Measures how many weights a second each device encodes, from BF16 with importance. End to end "
+             "is from memory to memory, with a GPU's transfers; kernel is a GPU's own work alone.",
+         .examples = {"bitlathe bench --device cpu --type Q4_K --threads 1"}}};
     const Selection selection{parser};
     std::size_t threads = os::processors();
     parser.option(
-        "--threads", "N",
-        [&](const std::string& text) {
-            const std::int64_t count = parse_integer(text).value_or(0);
-            if (count < 1 || count > 1024) {
-                throw Error{excerpt(text) + " is not a number from 1 to 1024"};
-            }
-            threads = static_cast<std::size_t>(count);
-        },
-        "Threads to use. The default is one for each processor.");
+        "--threads", "N", [&](Word text) { threads = parse_within(text, 1, limits::threads); },
+        "How many threads to use (default: one for each processor)");
     Effort effort = Effort::exact;
-    parser.option(
-        "--effort", "exact|best", [&](const std::string& text) { effort = parse_effort(text); },
-        "The encoders' effort. The default is exact.");
+    add_effort_flag(parser, effort);
     bool multiplies = false;
     parser.flag("--matvec", multiplies,
-                "Measure probe's matrix-vector kernels instead, with 1 and 8 columns.");
-    parser.footer("Example: bitlathe bench --device cpu --type Q4_K --threads 1");
-    if (!parser.parse(arguments, 0, 0)) {
-        return ExitStatus::done;
-    }
+                "Measure probe's matrix-vector kernels instead, with 1 and 8 columns");
+    parser.parse(arguments, 0, 0);
 
     if (multiplies && effort != Effort::exact) {
         throw Error{"--effort is for the encoders, and cannot be used with --matvec"};

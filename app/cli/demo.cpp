@@ -9,12 +9,13 @@
 namespace bitlathe::cli {
 
 ExitStatus demo_command(Arguments arguments) {
-    Parser parser{"demo", "DIRECTORY",
-                  "Writes a small llama model of random weights, and an importance matrix for it."};
-    if (const auto words = parser.parse(arguments, 1, 1)) {
-        const DemoFiles files = write_demo(words->front());
-        fmt::print("Wrote {}\nWrote {}\n", printable(files.model), printable(files.imatrix));
-    }
+    Parser parser{
+        {.name = "bitlathe demo",
+         .words = "DIR",
+         .description = "Writes a small llama model of random weights, and an importance matrix for it.",
+         .examples = {"bitlathe demo samples"}}};
+    const DemoFiles files = write_demo(parser.parse(arguments, 1, 1).front());
+    fmt::print("Wrote {}\nWrote {}\n", printable(files.model), printable(files.imatrix));
     return ExitStatus::done;
 }
 

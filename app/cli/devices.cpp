@@ -7,16 +7,16 @@
 namespace bitlathe::cli {
 
 ExitStatus devices_command(Arguments arguments) {
-    Parser parser{"devices", "", "Lists what --device can name, fastest first, and why any is unavailable."};
-    parser.footer("Example: bitlathe devices");
-    if (parser.parse(arguments, 0, 0)) {
-        Table table{{{"device"}, {"status"}, {"detail"}}};
-        for (const DeviceStatus& device : list_devices()) {
-            table.add_row(
-                {device.name, device.available ? "available" : "unavailable", printable(device.detail)});
-        }
-        table.print(stdout);
+    Parser parser{{.name = "bitlathe devices",
+                   .description = "Lists what --device can name, fastest first, and why any is unavailable.",
+                   .examples = {"bitlathe devices"}}};
+    parser.parse(arguments, 0, 0);
+    Table table{{{"device"}, {"status"}, {"detail"}}};
+    for (const DeviceStatus& device : list_devices()) {
+        table.add_row(
+            {device.name, device.available ? "available" : "unavailable", printable(device.detail)});
     }
+    table.print(stdout);
     return ExitStatus::done;
 }
 

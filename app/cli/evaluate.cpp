@@ -3,7 +3,8 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/evaluate_flags.hpp"
 #include "app/cli/output.hpp"
-#include "app/cli/report_options.hpp"
+#include "app/cli/output_files.hpp"
+#include "app/cli/status_line.hpp"
 #include "engine/os/output_file.hpp"
 #include "engine/os/process.hpp"
 #include "engine/run/run.hpp"
@@ -42,28 +43,28 @@ void print_evaluations(std::FILE* stream, const std::vector<Evaluation>& evaluat
 ExitStatus evaluate_command(Arguments arguments) {
     EvaluateOptions options;
     std::string report;
-    Parser parser{"evaluate", "SOURCE.gguf CANDIDATE.gguf... --text FILE",
-                  "Measures how far each candidate's predictions are from the source's, with llama.cpp's "
-                  "llama-perplexity."};
+    Parser parser{
+        {.name = "bitlathe evaluate",
+         .words = "SOURCE.gguf CANDIDATE.gguf... --text FILE",
+         .description =
+             "Measures how far each candidate's predictions are from the source's, with llama.cpp's "
+             "llama-perplexity.",
+         .examples = {"bitlathe evaluate model-f16.gguf model-Q4_K_M.gguf fitted.gguf --text held-out.txt"}}};
     parser.option("--text", "FILE", options.text,
                   "Plain text that was not used for the imatrix or for calibration");
-    parser.option("--report", "FILE.json", report, "Save the figures");
+    parser.path("--report", "FILE.json", report, "Save the figures");
     add_evaluate_flags(parser, options);
-    parser.footer("Example:\n  bitlathe evaluate model-f16.gguf stock.gguf fitted.gguf --text wiki.test.raw");
-    const auto words = parser.parse(arguments, 2, arguments.size());
-    if (!words) {
-        return ExitStatus::done;
-    }
+    const std::vector<std::string> words = parser.parse(arguments, 2, arguments.size());
     if (options.text.empty()) {
         throw Error{"--text is required: it names the text that the models read"};
     }
 
-    const auto source = Model::open(words->front());
+    const auto source = Model::open(words.front());
     const Evaluator evaluator{source, options};
     std::vector<std::string> inputs = shard_paths(*source);
     inputs.insert(inputs.end(), {options.text, evaluator.options().program});
     std::vector<std::shared_ptr<const Model>> candidates;
-    for (const std::string& path : std::span{*words}.subspan(1)) {
+    for (const std::string& path : std::span{words}.subspan(1)) {
         evaluator.check(*candidates.emplace_back(Model::open(path)));
         std::ranges::move(shard_paths(*candidates.back()), std::back_inserter(inputs));
     }
@@ -71,15 +72,16 @@ ExitStatus evaluate_command(Arguments arguments) {
 
     const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
     print_note(evaluator.disk_notice());
-    evaluator.prepare(StepLine{"Saving the source's logits"}.observer(), interrupts.token());
+    evaluator.prepare(StatusLine{}.step_count("Saving the source's logits"), interrupts.token());
 
     // A pass can take hours, so neither a failure nor Ctrl-C loses those that are done.
     ExitStatus status = ExitStatus::done;
     std::vector<Evaluation> evaluations;
     for (const auto& candidate : candidates) {
         try {
-            const StepLine line{"Evaluating " + printable(candidate->path())};
-            evaluations.push_back(evaluator.evaluate(*candidate, line.observer(), interrupts.token()));
+            const std::string label = "Evaluating " + printable(candidate->path());
+            evaluations.push_back(
+                evaluator.evaluate(*candidate, StatusLine{}.step_count(label), interrupts.token()));
         } catch (const Cancelled&) {
             status = ExitStatus::interrupted;
             break;

@@ -1,21 +1,11 @@
 #include "app/cli/evaluate_flags.hpp"
 
-#include "app/cli/output.hpp"
-#include "engine/error.hpp"
-#include "engine/limits.hpp"
-#include "engine/os/process.hpp"
+#include "app/cli/common_flags.hpp"
 #include "engine/plan/options.hpp"
-#include "engine/plan/stages.hpp"
-#include "engine/text.hpp"
 
 #include <fmt/core.h>
 
 namespace bitlathe::cli {
-namespace {
-
-using Word = const std::string&;
-
-} // namespace
 
 void add_evaluate_flags(Parser& parser, EvaluateOptions& options) {
     constexpr std::int64_t most = 1 << 20;
@@ -32,44 +22,9 @@ void add_evaluate_flags(Parser& parser, EvaluateOptions& options) {
         "--context", "N",
         [&](Word text) { options.context = parse_within(text, EvaluateOptions::shortest_context, most); },
         fmt::format("Tokens in a chunk (default {})", options.context));
-    parser.option(
-        "--threads", "N", [&](Word text) { options.threads = parse_within(text, 0, limits::threads); },
-        "The threads to use (default: one for each processor)");
+    add_threads_flag(parser, options.threads);
     parser.option("--cache-dir", "DIR", options.cache_directory,
                   "Where to keep results for reuse (default ~/.cache/bitlathe)");
-}
-
-void check_outputs(const std::vector<std::string>& inputs, std::vector<std::string> outputs) {
-    std::erase(outputs, "");
-    const Plan writing_no_model{.destination = {.also_read = inputs, .also_written = std::move(outputs)}};
-    Findings findings;
-    check_destination(writing_no_model, findings);
-    if (const auto found = std::move(findings).finish(writing_no_model); !found.empty()) {
-        throw Error{found.front().message};
-    }
-}
-
-std::vector<std::string> shard_paths(const Model& model) {
-    std::vector<std::string> paths;
-    for (const os::FileRef& shard : model.shards()) {
-        paths.push_back(shard.path);
-    }
-    return paths;
-}
-
-StepLine::~StepLine() {
-    if (os::terminal_width()) {
-        std::fputs(erase_line, stderr);
-    }
-}
-
-std::function<void(std::size_t, std::size_t)> StepLine::observer() const {
-    return [this](std::size_t done, std::size_t total) {
-        if (const auto width = os::terminal_width()) {
-            const std::string line = total == 0 ? label_ : fmt::format("{}: {} of {}", label_, done, total);
-            std::fputs(fmt::format("{}{}", erase_line, cut_to(line, *width - 1)).c_str(), stderr);
-        }
-    };
 }
 
 } // namespace bitlathe::cli

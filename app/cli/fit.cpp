@@ -1,10 +1,10 @@
 #include "app/cli/commands.hpp"
-#include "app/cli/evaluate_flags.hpp"
+#include "app/cli/common_flags.hpp"
 #include "app/cli/fit_arguments.hpp"
 #include "app/cli/output.hpp"
-#include "app/cli/progress_bar.hpp"
+#include "app/cli/output_files.hpp"
 #include "app/cli/quantize_output.hpp"
-#include "app/cli/report_options.hpp"
+#include "app/cli/status_line.hpp"
 #include "engine/fit/calibration.hpp"
 #include "engine/os/output_file.hpp"
 #include "engine/os/process.hpp"
@@ -18,13 +18,7 @@
 namespace bitlathe::cli {
 namespace {
 
-/// Prints the findings. False if one is an error.
-bool passes(const std::vector<Finding>& findings) {
-    print_findings(findings);
-    return std::ranges::count(findings, Severity::error, &Finding::severity) == 0;
-}
-
-/// Checked before the work, which with calibration can take hours. Returns the stream for results.
+/// Returns the stream for results.
 std::FILE* check_files(const FitArguments& arguments, const Model& source) {
     std::vector<std::string> inputs = shard_paths(source);
     inputs.insert(inputs.end(), {arguments.imatrix, arguments.evaluate.text});
@@ -79,7 +73,7 @@ Sensitivities calibrate_and_save(const FitArguments& arguments, const Plan& base
                                  const std::stop_token& stop) {
     print_note(evaluator.disk_notice());
     const Calibration calibration = calibrate(base.inputs, base.recipe, estimate, evaluator, backend,
-                                              arguments.run, StepLine{"Calibrating"}.observer(), stop);
+                                              arguments.run, StatusLine{}.step_count("Calibrating"), stop);
     os::write_whole_file(arguments.calibration, calibration_json(calibration));
     print_note(fmt::format("saved the sensitivities of {} in {}; --calibration reads them",
                            counted(calibration.groups.size(), "group"), printable(arguments.calibration)));
@@ -97,11 +91,7 @@ void write_outputs(std::FILE* results, const FitArguments& arguments, const Plan
     }
     if (!arguments.output.empty()) {
         std::fflush(results);
-        const Report report = [&] {
-            ProgressBar bar;
-            return run(
-                fitted, *backend, arguments.run, [&](const Progress& progress) { bar.show(progress); }, stop);
-        }();
+        const Report report = run(fitted, *backend, arguments.run, StatusLine{}.progress_bar(), stop);
         fmt::print(results, "Wrote {}, on {}\n", printable(arguments.output), report.device);
     }
 }
@@ -109,19 +99,15 @@ void write_outputs(std::FILE* results, const FitArguments& arguments, const Plan
 } // namespace
 
 ExitStatus fit_command(Arguments arguments) {
-    auto given = parse_fit_arguments(arguments);
-    if (!given) {
-        return ExitStatus::done;
-    }
-    const Inputs inputs{Model::open(given->source),
-                        given->imatrix.empty() ? nullptr : Imatrix::open(given->imatrix)};
-    std::FILE* results = check_files(*given, *inputs.model);
+    FitArguments given = parse_fit_arguments(arguments);
+    const Inputs inputs{Model::open(given.source), open_imatrix_if_named(given.imatrix)};
+    std::FILE* results = check_files(given, *inputs.model);
 
     // Under COPY nothing is converted, so this plan's errors are those that no choice of types could mend.
-    const Plan base = plan(inputs, given->recipe);
+    const Plan base = plan(inputs, given.recipe);
     std::vector<Finding> about_pins;
     const Recipe pinned = rules_to_pins(base, about_pins);
-    if (!passes(base.can_run() ? about_pins : base.findings)) {
+    if (!print_findings(base.can_run() ? about_pins : base.findings)) {
         return ExitStatus::error;
     }
     if (!inputs.imatrix) {
@@ -130,39 +116,39 @@ ExitStatus fit_command(Arguments arguments) {
     }
 
     std::optional<Evaluator> evaluator;
-    if (given->calibrates()) {
-        evaluator.emplace(inputs.model, given->evaluate);
-    } else if (!given->calibration.empty()) {
-        given->fit.calibrated = read_calibration(given->calibration, *inputs.model).sensitivities();
+    if (given.calibrates()) {
+        evaluator.emplace(inputs.model, given.evaluate);
+    } else if (!given.calibration.empty()) {
+        given.fit.calibrated = read_calibration(given.calibration, *inputs.model).sensitivities();
     }
     const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
     const auto backend =
-        evaluator || !given->output.empty() ? open_backend(given->device, print_note) : nullptr;
+        evaluator || !given.output.empty() ? open_backend(given.device, print_note) : nullptr;
 
     const ModelEstimate estimate = estimate_model(
-        base, {.threads = given->run.threads, .cache_directory = given->evaluate.cache_directory},
-        StepLine{"Estimating"}.observer(), interrupts.token());
-    Fitter fitter{inputs, pinned, estimate, given->fit};
-    const std::uint64_t budget = budget_in_bytes(*given, inputs, fitter);
+        base, {.threads = given.run.threads, .cache_directory = given.evaluate.cache_directory},
+        StatusLine{}.step_count("Estimating"), interrupts.token());
+    Fitter fitter{inputs, pinned, estimate, given.fit};
+    const std::uint64_t budget = budget_in_bytes(given, inputs, fitter);
     // Solved before calibrating too, so that a budget out of reach is refused at once.
     Fit fit = fitter.solve(budget);
     if (evaluator) {
-        given->fit.calibrated =
-            calibrate_and_save(*given, base, estimate, *evaluator, *backend, interrupts.token());
-        fitter = Fitter{inputs, pinned, estimate, given->fit};
+        given.fit.calibrated =
+            calibrate_and_save(given, base, estimate, *evaluator, *backend, interrupts.token());
+        fitter = Fitter{inputs, pinned, estimate, given.fit};
         fit = fitter.solve(budget);
     }
 
-    const Plan fitted = plan(inputs, fit.recipe, {given->output});
+    const Plan fitted = plan(inputs, fit.recipe, {given.output});
     print_fit(results, fitted, fit, budget);
-    print_damage(results, *given, inputs, fitter, fit);
+    print_damage(results, given, inputs, fitter, fit);
     if (!fit.shortfall.empty()) {
         print_message("warning", fit.shortfall);
     }
-    if (!passes(fitted.findings)) {
+    if (!print_findings(fitted.findings)) {
         return ExitStatus::error;
     }
-    write_outputs(results, *given, fitted, backend.get(), interrupts.token());
+    write_outputs(results, given, fitted, backend.get(), interrupts.token());
     return ExitStatus::done;
 }
 

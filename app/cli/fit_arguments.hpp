@@ -5,7 +5,6 @@
 #include "engine/fit/fit.hpp"
 #include "engine/run/run.hpp"
 
-#include <optional>
 #include <string>
 #include <variant>
 
@@ -32,7 +31,7 @@ struct FitArguments {
     [[nodiscard]] bool calibrates() const { return !evaluate.text.empty(); }
 };
 
-/// Nothing if it has printed the help. Throws Error.
-[[nodiscard]] std::optional<FitArguments> parse_fit_arguments(Arguments arguments);
+/// Throws Error or HelpRequest.
+[[nodiscard]] FitArguments parse_fit_arguments(Arguments arguments);
 
 } // namespace bitlathe::cli

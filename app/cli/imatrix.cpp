@@ -1,9 +1,9 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/output.hpp"
+#include "app/cli/output_files.hpp"
 #include "app/cli/parser.hpp"
 #include "engine/error.hpp"
 #include "engine/imatrix/merge.hpp"
-#include "engine/os/paths.hpp"
 #include "engine/os/process.hpp"
 #include "engine/plan/options.hpp"
 #include "engine/text.hpp"
@@ -13,7 +13,7 @@
 namespace bitlathe::cli {
 namespace {
 
-Imatrix::Format parse_format(const std::string& word) {
+Imatrix::Format parse_format(Word word) {
     const std::string name = ascii_lower(word);
     if (name != "gguf" && name != "dat" && name != "legacy") {
         throw Error(excerpt(word) + " is not a format; use gguf or dat");
@@ -21,7 +21,7 @@ Imatrix::Format parse_format(const std::string& word) {
     return name == "gguf" ? Imatrix::Format::gguf : Imatrix::Format::legacy;
 }
 
-std::uint32_t parse_chunk_size(const std::string& word) {
+std::uint32_t parse_chunk_size(Word word) {
     constexpr std::int64_t largest = 1 << 24;
     return static_cast<std::uint32_t>(parse_within(word, 1, largest));
 }
@@ -33,31 +33,30 @@ ExitStatus imatrix_command(Arguments arguments) {
     std::string model_path;
     std::optional<Imatrix::Format> chosen_format;
     MergeOptions options;
-    Parser parser{"imatrix", "IN... --output OUT",
-                  "Converts an importance matrix between the GGUF and legacy formats, or merges several, "
-                  "weighting them by their counts."};
+    Parser parser{
+        {.name = "bitlathe imatrix",
+         .words = "FILE... --output FILE",
+         .description =
+             "Converts an importance matrix between the GGUF and legacy formats, or merges several, "
+             "weighting them by their counts.",
+         .examples = {"bitlathe imatrix old.dat --output converted.gguf",
+                      "bitlathe imatrix prose.gguf code.gguf --output both.gguf"}}};
     parser.option("-o,--output", "FILE", output, "Legacy if it ends in .dat or .imatrix, and otherwise GGUF");
     parser.option(
-        "--output-format", "gguf|dat", [&](const std::string& word) { chosen_format = parse_format(word); },
+        "--output-format", "gguf|dat", [&](Word word) { chosen_format = parse_format(word); },
         "Write this format, whatever the name");
     parser.option(
-        "--chunk-size", "N", [&](const std::string& word) { options.chunk_size = parse_chunk_size(word); },
+        "--chunk-size", "N", [&](Word word) { options.chunk_size = parse_chunk_size(word); },
         "Tokens in a legacy file's chunk (default: as in the first GGUF input, or 512)");
-    parser.option("--model", "MODEL.gguf", model_path, "Check shapes, and find the experts in legacy files");
-    parser.footer("Examples:\n"
-                  "  bitlathe imatrix old.dat --output imatrix.gguf\n"
-                  "  bitlathe imatrix prose.gguf code.gguf --output both.gguf");
-    const auto paths = parser.parse(arguments, 1, arguments.size());
-    if (!paths) {
-        return ExitStatus::done;
-    }
+    parser.path("--model", "MODEL.gguf", model_path, "Check shapes, and find the experts in legacy files");
+    const std::vector<std::string> paths = parser.parse(arguments, 1, arguments.size());
     if (output.empty()) {
         throw Error("name the file to write with --output");
     }
 
     options.model = model_path.empty() ? nullptr : Model::open(model_path);
     std::vector<std::shared_ptr<const Imatrix>> inputs;
-    for (const std::string& path : *paths) {
+    for (const std::string& path : paths) {
         inputs.push_back(Imatrix::open(path));
     }
     const ImatrixMerge merge{std::move(inputs), options};
@@ -69,10 +68,9 @@ ExitStatus imatrix_command(Arguments arguments) {
     const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
     merge.write(output, format, interrupts.token());
     const ImatrixOutline& outline = merge.outline();
-    fmt::print(os::probe_output(output).is_standard_output ? stderr : stdout,
-               "Wrote {}: {} imatrix for {}, from {} of {}\n", printable(output), name(format),
-               counted(outline.entries.size(), "tensor"), counted(outline.chunks, "chunk"),
-               counted(outline.chunk_size, "token"));
+    fmt::print(stream_for_results({output}), "Wrote {}: {} imatrix for {}, from {} of {}\n",
+               printable(output), name(format), counted(outline.entries.size(), "tensor"),
+               counted(outline.chunks, "chunk"), counted(outline.chunk_size, "token"));
     return ExitStatus::done;
 }
 

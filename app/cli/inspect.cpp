@@ -1,6 +1,7 @@
 #include "app/cli/commands.hpp"
+#include "app/cli/common_flags.hpp"
 #include "app/cli/output.hpp"
-#include "app/cli/parser.hpp"
+#include "app/cli/output_files.hpp"
 #include "engine/gguf/model.hpp"
 #include "engine/imatrix/coverage.hpp"
 #include "engine/json.hpp"
@@ -163,12 +164,8 @@ Json imatrix_json(const Imatrix& imatrix, const Model& model) {
 }
 
 void print_json(const Model& model, const Imatrix* imatrix) {
-    Json files = Json::array();
-    for (const os::FileRef& shard : model.shards()) {
-        files.push_back(shard.path);
-    }
     fmt::print("{}", json_text({{"format", inspect_format},
-                                {"files", std::move(files)},
+                                {"files", shard_paths(model)},
                                 {"version", model.version()},
                                 {"architecture", model.architecture()},
                                 {"bytes", model.file_bytes()},
@@ -184,16 +181,16 @@ void print_json(const Model& model, const Imatrix* imatrix) {
 ExitStatus inspect_command(Arguments arguments) {
     std::string imatrix_path;
     bool as_json = false;
-    Parser parser{"inspect", "MODEL.gguf", "Shows a model's metadata and tensors. It reads no weights."};
+    Parser parser{{.name = "bitlathe inspect",
+                   .words = "MODEL.gguf",
+                   .description = "Shows a model's metadata and tensors. It reads no weights.",
+                   .examples = {"bitlathe inspect model-f16.gguf --imatrix imatrix.gguf"}}};
     parser.option("--imatrix", "FILE", imatrix_path,
                   "Also show its coverage: missing entries, experts never reached, zero columns");
     parser.flag("--json", as_json, "Print JSON");
-    parser.footer("Example:\n  bitlathe inspect model-f16.gguf --imatrix imatrix.gguf");
-    if (const auto words = parser.parse(arguments, 1, 1)) {
-        const auto model = Model::open(words->front());
-        const auto imatrix = imatrix_path.empty() ? nullptr : Imatrix::open(imatrix_path);
-        (as_json ? print_json : print_text)(*model, imatrix.get());
-    }
+    const auto model = Model::open(parser.parse(arguments, 1, 1).front());
+    const auto imatrix = open_imatrix_if_named(imatrix_path);
+    (as_json ? print_json : print_text)(*model, imatrix.get());
     return ExitStatus::done;
 }
 

@@ -1,74 +1,70 @@
 #include "app/cli/commands.hpp"
+#include "app/cli/help/completion.hpp"
+#include "app/cli/help/help_text.hpp"
+#include "app/cli/help/man_page.hpp"
 #include "app/cli/output.hpp"
+#include "app/cli/parser.hpp"
 #include "engine/run/run.hpp"
 #include "engine/text.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <cstdio>
 #include <vector>
 
 namespace bitlathe::cli {
 namespace {
 
-struct Command {
-    std::string_view name;
-    std::string_view summary;
-    ExitStatus (*run)(Arguments);
-};
-
-constexpr std::array commands{
-    Command{"quantize", "Quantize a GGUF model, with llama-quantize's arguments and output",
-            quantize_command},
-    Command{"batch", "Make several types from one reading of a model", batch_command},
-    Command{"compare", "Measure a quantized model's error, and check it against a reference",
-            compare_command},
-    Command{"probe", "Measure what quantizing did to each layer's output", probe_command},
-    Command{"fit", "Choose each tensor's type to suit a size", fit_command},
-    Command{"evaluate", "Measure models' KL divergence from their source, with llama-perplexity",
-            evaluate_command},
-    Command{"imatrix", "Convert and merge importance matrices", imatrix_command},
-    Command{"inspect", "Show a model's metadata and tensors", inspect_command},
-    Command{"demo", "Generate a small model and importance matrix to try things on", demo_command},
-    Command{"devices", "List the CPU and GPU backends", devices_command},
-    Command{"selftest", "Check that every device gives the same bytes", selftest_command},
-    Command{"bench", "Measure how fast each device encodes each type", bench_command},
-};
-
-void print_usage(std::FILE* stream) {
-    fmt::print(stream, "Usage: bitlathe COMMAND [ARGUMENTS]\n\nCommands:\n");
-    for (const Command& command : commands) {
-        fmt::print(stream, "  {:<10}{}\n", command.name, command.summary);
+const Command& command_named(std::string_view name) {
+    const Command* command = find_command(name);
+    if (command == nullptr) {
+        throw Error(fmt::format("{} is not a command; 'bitlathe --help' lists them", excerpt(name)));
     }
-    fmt::print(
-        stream,
-        "\n'bitlathe COMMAND --help' describes a command, and 'bitlathe --version' gives the version.\n");
+    return *command;
+}
+
+ExitStatus print_result(std::string_view text) {
+    fmt::print("{}", text);
+    return ExitStatus::done;
+}
+
+ExitStatus run_command(std::string_view name, Arguments arguments) {
+    try {
+        return command_named(name).run(arguments);
+    } catch (const HelpRequest& request) {
+        return print_result(help_text(request.help));
+    }
+}
+
+bool asks_for_help(std::string_view word) {
+    return word == "--help" || word == "-h" || word == "help";
 }
 
 ExitStatus dispatch(std::string_view program, Arguments words) {
     if (program.substr(program.find_last_of('/') + 1) == "llama-quantize") {
-        return quantize_command(words);
+        return run_command("quantize", words);
     }
     if (words.empty()) {
-        print_usage(stderr);
+        fmt::print(stderr, "{}", overview_text());
         return ExitStatus::error;
     }
     const std::string& name = words.front();
-    if (name == "--help" || name == "-h" || name == "help") {
-        print_usage(stdout);
-        return ExitStatus::done;
+    const Arguments rest = words.subspan(1);
+    if (asks_for_help(name)) {
+        const bool is_about_all = rest.empty() || asks_for_help(rest.front());
+        return print_result(is_about_all ? overview_text() : help_text(command_named(rest.front()).help()));
     }
     if (name == "--version") {
-        fmt::print("bitlathe {}\n", BITLATHE_VERSION);
-        return ExitStatus::done;
+        return print_result("bitlathe " BITLATHE_VERSION "\n");
     }
-    const auto* command = std::ranges::find(commands, name, &Command::name);
-    if (command == commands.end()) {
-        throw Error(fmt::format("{} is not a command; 'bitlathe --help' lists them", excerpt(name)));
+    // These two serve the build and the shells' scripts in packaging/manual, and are not listed.
+    if (name == "__man" && rest.size() == 1) {
+        return print_result(man_page(rest.front()));
     }
-    return command->run(words.subspan(1));
+    if (name == "__complete" && rest.size() > 1) {
+        return print_result(completions(rest.front(), rest.subspan(1)));
+    }
+    return run_command(name, rest);
 }
 
 ExitStatus run_program(std::span<char*> words) noexcept {
@@ -76,7 +72,8 @@ ExitStatus run_program(std::span<char*> words) noexcept {
         const std::vector<std::string> copied{words.begin(), words.end()};
         const ExitStatus status =
             copied.empty() ? dispatch("", {}) : dispatch(copied.front(), Arguments{copied}.subspan(1));
-        if (std::fflush(stdout) != 0) {
+        // An earlier flush that failed has left nothing for this one to fail on.
+        if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
             throw Error("cannot write to standard output");
         }
         return status;

@@ -11,21 +11,6 @@
 namespace bitlathe::cli {
 namespace {
 
-class HelpFormatter : public CLI::Formatter {
-public:
-    explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) { column_width(34); }
-
-    std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
-        return fmt::format("\nUsage: {}\n", usage_);
-    }
-    std::string make_option_opts(const CLI::Option* option) const override {
-        return " " + option->get_type_name();
-    }
-
-private:
-    std::string usage_;
-};
-
 /// CLI11 wants the words in reverse, and would give `--flag=` the next word as its value.
 std::vector<std::string> for_cli11(Arguments arguments) {
     std::vector<std::string> words;
@@ -43,41 +28,38 @@ std::vector<std::string> for_cli11(Arguments arguments) {
 
 struct Parser::State {
     CLI::App app;
-    std::string command;
-    std::string usage;
+    CommandHelp help;
+    std::string heading = "Flags";
+
+    void describe(const std::string& name, const std::string& value_name, const std::string& text) {
+        help.flags.push_back({name, value_name, text, heading});
+    }
 };
 
-Parser::Parser(const std::string& command, const std::string& words, const std::string& description)
-    : state_(std::make_unique<State>()) {
-    state_->command = command;
-    state_->usage = fmt::format("bitlathe {} [FLAGS] {}", command, words);
-    state_->app.description(description);
-    state_->app.formatter(std::make_shared<HelpFormatter>(state_->usage));
-    heading("Flags");
-    state_->app.set_help_flag("-h,--help", "Show this help");
+Parser::Parser(CommandHelp help) : state_(std::make_unique<State>()) {
+    state_->help = std::move(help);
+    state_->app.set_help_flag("-h,--help");
+    state_->describe("-h,--help", "", "Show this help");
 }
 
 Parser::~Parser() = default;
 
 void Parser::heading(const std::string& title) {
-    state_->app.option_defaults()->group(title);
-}
-
-void Parser::footer(const std::string& text) {
-    state_->app.footer(text);
+    state_->heading = title;
 }
 
 void Parser::flag(const std::string& name, bool& target, const std::string& help) {
-    state_->app.add_flag_callback(name, [&target] { target = true; }, help);
+    state_->app.add_flag_callback(name, [&target] { target = true; });
+    state_->describe(name, "", help);
 }
 
 void Parser::option(const std::string& name, const std::string& value_name, std::string& target,
                     const std::string& help) {
-    option(name, value_name, [&target](const std::string& value) { target = value; }, help);
+    option(name, value_name, [&target](Word value) { target = value; }, help);
 }
 
-void Parser::option(const std::string& name, const std::string& value_name,
-                    std::function<void(const std::string&)> take, const std::string& help) {
+void Parser::option(const std::string& name, const std::string& value_name, std::function<void(Word)> take,
+                    const std::string& help) {
     const auto take_named = [name, take = std::move(take)](const CLI::results_t& values) {
         try {
             take(values.back());
@@ -86,13 +68,17 @@ void Parser::option(const std::string& name, const std::string& value_name,
         }
         return true;
     };
-    state_->app.add_option(name, CLI::callback_t{take_named}, help)
-        ->type_name(value_name)
-        ->trigger_on_parse();
+    state_->app.add_option(name, CLI::callback_t{take_named})->type_name(value_name)->trigger_on_parse();
+    state_->describe(name, value_name, help);
 }
 
-std::optional<std::vector<std::string>> Parser::parse(Arguments arguments, std::size_t fewest_words,
-                                                      std::size_t most_words) {
+void Parser::path(const std::string& name, const std::string& value_name, std::string& target,
+                  const std::string& help) {
+    option(name, value_name, [&target](Word value) { target = not_empty(value); }, help);
+}
+
+std::vector<std::string> Parser::parse(Arguments arguments, std::size_t fewest_words,
+                                       std::size_t most_words) {
     std::vector<std::string> words;
     const auto take_word = [&words](const CLI::results_t& values) {
         words.push_back(values.front());
@@ -100,28 +86,35 @@ std::optional<std::vector<std::string>> Parser::parse(Arguments arguments, std::
     };
     // One option for each word, since an option that takes a list would split a name such as [a,b].
     for (std::size_t i = 0; i < most_words; ++i) {
-        state_->app.add_option(fmt::format("word{}", i), CLI::callback_t{take_word})->group("");
+        state_->app.add_option(fmt::format("word{}", i), CLI::callback_t{take_word});
     }
     try {
         state_->app.parse(for_cli11(arguments));
     } catch (const CLI::CallForHelp&) {
-        fmt::print("{}", state_->app.help());
-        return std::nullopt;
+        throw HelpRequest{state_->help};
     } catch (const CLI::ExtrasError&) {
         const std::vector<std::string> extras = state_->app.remaining();
         const std::string& extra = extras.at(extras.size() > 1 && extras.front() == "--" ? 1 : 0);
         if (extra.starts_with('-')) {
-            throw Error(fmt::format("{} is not a flag; 'bitlathe {} --help' lists them", excerpt(extra),
-                                    state_->command));
+            throw Error(
+                fmt::format("{} is not a flag; '{} --help' lists them", excerpt(extra), state_->help.name));
         }
-        throw Error(fmt::format("{} is one argument too many; usage: {}", excerpt(extra), state_->usage));
+        throw Error(
+            fmt::format("{} is one argument too many; usage: {}", excerpt(extra), state_->help.usage()));
     } catch (const CLI::ParseError& error) {
         throw Error(printable(error.what()));
     }
     if (words.size() < fewest_words) {
-        throw Error(fmt::format("too few arguments; usage: {}", state_->usage));
+        throw Error(fmt::format("too few arguments; usage: {}", state_->help.usage()));
     }
     return words;
+}
+
+std::string not_empty(Word path) {
+    if (path.empty()) {
+        throw Error("the name is empty");
+    }
+    return path;
 }
 
 } // namespace bitlathe::cli

@@ -1,9 +1,7 @@
 #include "engine/probe/probe.hpp"
 
-#include "app/cli/commands.hpp"
+#include "app/cli/candidate_check.hpp"
 #include "app/cli/output.hpp"
-#include "app/cli/report_options.hpp"
-#include "app/cli/terminal_run.hpp"
 #include "engine/plan/options.hpp"
 #include "engine/report/summary.hpp"
 #include "engine/text.hpp"
@@ -13,13 +11,6 @@
 
 namespace bitlathe::cli {
 namespace {
-
-constexpr const char* help_footer =
-    R"(A matrix's output error is the sum of |output - source's output| over the sum of |source's output|.
-The exit status is 2 if a tensor is missing, extra or reshaped, or a matrix is not finite, and 1 for an error.
-
-Example:
-  bitlathe probe model-f16.gguf model-Q4_K_M.gguf --imatrix imatrix.gguf --tensor 'ffn_(up|down)' --report probe.html)";
 
 void print_output_errors(std::FILE* stream, const Report& report) {
     if (report.tensors.empty()) {
@@ -43,18 +34,23 @@ void print_output_errors(std::FILE* stream, const Report& report) {
 } // namespace
 
 ExitStatus probe_command(Arguments arguments) {
-    std::string imatrix;
+    Parser parser{
+        {.name = "bitlathe probe",
+         .words = "SOURCE.gguf CANDIDATE.gguf",
+         .description =
+             "Multiplies each matrix of a model and of its source by the same seeded activations, as "
+             "inference would, and measures how far the outputs differ.",
+         .examples = {"bitlathe probe model-f16.gguf model-Q4_K_M.gguf --imatrix imatrix.gguf "
+                      "--tensor 'ffn_(up|down)' --report probe.html"},
+         .notes = {
+             "A matrix's output error is the sum of |output - source's output| over the sum of |source's "
+             "output|. The exit status is 2 if a tensor is missing, extra or reshaped, or a matrix is not "
+             "finite, and 1 for an error."}}};
+    CandidateCheck check;
     std::vector<std::string> patterns;
     ProbeSettings settings{.columns = most_product_columns};
-    ReportOptions reports;
-    std::string device = "auto";
-    RunOptions options;
-
-    using Word = const std::string&;
-    Parser parser{"probe", "SOURCE.gguf CANDIDATE.gguf",
-                  "Multiplies each matrix of a model and of its source by the same seeded activations, as "
-                  "inference would, and measures how far the outputs differ."};
-    parser.option("--imatrix", "FILE", imatrix, "Give each column's activations the scale that this records");
+    parser.option("--imatrix", "FILE", check.imatrix,
+                  "Give each column's activations the scale that this records");
     parser.option(
         "--tensor", "REGEX", [&](Word pattern) { patterns.push_back(pattern); },
         "Only the tensors whose names contain a match; may be repeated");
@@ -64,30 +60,15 @@ ExitStatus probe_command(Arguments arguments) {
     parser.option(
         "--seed", "N", [&](Word text) { settings.seed = parse_within(text, 0, UINT32_MAX); },
         "Chooses the activations (default 0)");
-    add_report_flags(parser, reports);
-    add_device_flags(parser, device, options);
-    add_threads_flag(parser, options);
-    parser.footer(help_footer);
-    const auto words = parser.parse(arguments, 2, 2);
-    if (!words) {
-        return ExitStatus::done;
-    }
+    const std::vector<std::string> models = check.parse(parser, arguments);
 
-    const Inputs inputs{Model::open(words->front()), imatrix.empty() ? nullptr : Imatrix::open(imatrix)};
-    Comparison comparison = pair_up(inputs, Model::open(words->back()));
+    Comparison comparison = check.open(models.front(), models.back());
     select_tensors(comparison, patterns);
-    check_outputs(comparison, reports.paths());
-    std::FILE* results = stream_for_results(reports.paths());
-
-    const Report report = [&] {
-        TerminalRun terminal{device};
-        Report measured =
-            probe(comparison, terminal.backend(), settings, options, terminal.observer(), terminal.stop());
-        reports.save(measured);
-        return measured;
-    }();
-    print_output_errors(results, report);
-    return print_verdict(results, report);
+    const auto measure = [&](TerminalRun& terminal) {
+        return probe(comparison, terminal.backend(), settings, check.options, terminal.observer(),
+                     terminal.stop());
+    };
+    return check.run(comparison, measure, print_output_errors);
 }
 
 } // namespace bitlathe::cli

@@ -1,7 +1,9 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/output.hpp"
+#include "app/cli/output_files.hpp"
 #include "app/cli/quantize_arguments.hpp"
 #include "app/cli/quantize_output.hpp"
+#include "app/cli/report_printing.hpp"
 #include "app/cli/terminal_run.hpp"
 #include "engine/compare/gate.hpp"
 #include "engine/plan/stages.hpp"
@@ -62,35 +64,26 @@ Outcome run_in_terminal(const Plan& plan, const QuantizeArguments& arguments,
 
 ExitStatus quantize_command(Arguments arguments) {
     const auto started = std::chrono::steady_clock::now();
-    const auto parsed = parse_quantize_arguments(arguments);
-    if (!parsed) {
-        return ExitStatus::done;
-    }
-    const std::optional<Gate> gate = parsed->reports.gate(parsed->recipe.effort);
-    const Inputs inputs = parsed->open_inputs();
-    if (parsed->verify) {
-        const Plan planned = plan_to_verify(inputs, parsed->recipe, parsed->destination);
-        return verify_in_terminal({&planned, 1}, parsed->options);
+    const QuantizeArguments parsed = parse_quantize_arguments(arguments);
+    const std::optional<Gate> gate = parsed.reports.gate(parsed.recipe.effort);
+    const Inputs inputs = parsed.open_inputs();
+    if (parsed.verify) {
+        const Plan planned = plan_to_verify(inputs, parsed.recipe, parsed.destination);
+        return verify_in_terminal({&planned, 1}, parsed.options);
     }
 
-    const Plan planned = plan(inputs, parsed->recipe, parsed->destination);
-    if (parsed->dry_run) {
+    const Plan planned = plan(inputs, parsed.recipe, parsed.destination);
+    if (parsed.dry_run) {
         print_plan(planned);
     }
-    print_findings(planned.findings);
-    if (!planned.can_run()) {
-        return ExitStatus::error;
-    }
-    print_effort_note({&planned, 1});
-    if (parsed->dry_run) {
-        parsed->check_without_running();
-        return ExitStatus::done;
+    if (const auto status = stop_before_running({&planned, 1}, planned.findings, parsed)) {
+        return *status;
     }
 
     std::vector<std::string> written = planned.destination.also_written;
     written.push_back(planned.files.front().path);
     std::FILE* results = stream_for_results(written);
-    const Outcome outcome = run_in_terminal(planned, *parsed, gate);
+    const Outcome outcome = run_in_terminal(planned, parsed, gate);
     print_measurements(results, outcome.report);
     for (const Outcome::File& file : outcome.files) {
         if (file.was_complete) {
@@ -98,8 +91,7 @@ ExitStatus quantize_command(Arguments arguments) {
         }
     }
     if (!std::ranges::all_of(outcome.files, &Outcome::File::was_complete)) {
-        fmt::print(results, "Wrote {}, in {:.2f} s on {}\n", describe_output(planned),
-                   std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count(),
+        fmt::print(results, "Wrote {}, in {:.2f} s on {}\n", describe_output(planned), seconds_since(started),
                    outcome.report.device);
     }
     return print_verdict(results, outcome.report);

@@ -11,17 +11,9 @@
 #include <set>
 
 namespace bitlathe::cli {
+namespace {
 
-void print_findings(std::span<const Finding> findings) {
-    constexpr std::size_t most_shown = 50;
-    for (const Finding& finding : findings.first(std::min(findings.size(), most_shown))) {
-        print_message(finding.severity == Severity::error ? "error" : "warning", finding.message);
-    }
-    if (findings.size() > most_shown) {
-        print_note(fmt::format("{} more are not shown", findings.size() - most_shown));
-    }
-}
-
+/// Under `--effort best`, says which of the plans' types it does not change.
 void print_effort_note(std::span<const Plan> plans) {
     std::set<std::string_view> exact;
     for (const Plan& plan : plans) {
@@ -40,6 +32,42 @@ void print_effort_note(std::span<const Plan> plans) {
         print_note(fmt::format("--effort best: {} {} on the exact encoder", names,
                                exact.size() == 1 ? "stays" : "stay"));
     }
+}
+
+} // namespace
+
+bool print_findings(std::span<const Finding> findings) {
+    constexpr std::size_t most_shown = 50;
+    for (const Finding& finding : findings.first(std::min(findings.size(), most_shown))) {
+        print_message(finding.severity == Severity::error ? "error" : "warning", finding.message);
+    }
+    if (findings.size() > most_shown) {
+        print_note(fmt::format("{} more are not shown", findings.size() - most_shown));
+    }
+    return std::ranges::count(findings, Severity::error, &Finding::severity) == 0;
+}
+
+std::optional<ExitStatus> stop_before_running(std::span<const Plan> plans, std::span<const Finding> findings,
+                                              const QuantizeArguments& arguments) {
+    if (!print_findings(findings)) {
+        return ExitStatus::error;
+    }
+    print_effort_note(plans);
+    if (!arguments.dry_run) {
+        return std::nullopt;
+    }
+    // A dry run fails wherever the run would. `auto` can always be opened, and may take a second.
+    if (arguments.device != "auto") {
+        std::ignore = open_backend(arguments.device);
+    }
+    if (!arguments.options.reuse.empty()) {
+        std::ignore = Model::open(arguments.options.reuse);
+    }
+    return ExitStatus::done;
+}
+
+double seconds_since(std::chrono::steady_clock::time_point start) {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 ExitStatus verify_in_terminal(std::span<const Plan> plans, const RunOptions& options) {

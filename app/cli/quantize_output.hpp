@@ -1,19 +1,26 @@
 #pragma once
 
-#include "app/cli/commands.hpp"
+#include "app/cli/quantize_arguments.hpp"
 #include "engine/plan/plan.hpp"
 #include "engine/run/run.hpp"
 
+#include <chrono>
+#include <optional>
 #include <span>
 
 // What `quantize` and `batch` both print.
 namespace bitlathe::cli {
 
-/// To standard error, up to a limit.
-void print_findings(std::span<const Finding> findings);
+/// To standard error, up to a limit. False if one is an error.
+bool print_findings(std::span<const Finding> findings);
 
-/// Under `--effort best`, says which of the plans' types it does not change.
-void print_effort_note(std::span<const Plan> plans);
+/// Prints what there is to say before a run. Returns the exit status if none is to follow, because of an
+/// error or of --dry-run.
+[[nodiscard]] std::optional<ExitStatus> stop_before_running(std::span<const Plan> plans,
+                                                            std::span<const Finding> findings,
+                                                            const QuantizeArguments& arguments);
+
+[[nodiscard]] double seconds_since(std::chrono::steady_clock::time_point start);
 
 /// Checks the files of plans whose findings are not about the disk, and prints a line for each.
 [[nodiscard]] ExitStatus verify_in_terminal(std::span<const Plan> plans, const RunOptions& options);

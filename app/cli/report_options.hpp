@@ -1,15 +1,14 @@
 #pragma once
 
 #include "app/cli/parser.hpp"
+#include "engine/plan/recipe.hpp"
 #include "engine/report/report_file.hpp"
-#include "engine/run/run.hpp"
 
-#include <cstdio>
 #include <optional>
 #include <string>
 #include <vector>
 
-// What quantize, compare and probe share: the flags for measuring and reporting, and the printed results.
+// The flags that ask for a comparison with a reference, and for reports.
 namespace bitlathe::cli {
 
 struct ReportOptions {
@@ -35,19 +34,5 @@ struct ReportOptions {
 void add_report_flags(Parser& parser, ReportOptions& options);
 /// --reference, --min-agreement and --max-mse-ratio.
 void add_reference_flags(Parser& parser, ReportOptions& options);
-/// --device and --mem.
-void add_device_flags(Parser& parser, std::string& device, RunOptions& options);
-/// --threads, for a command that does not take them as a word.
-void add_threads_flag(Parser& parser, RunOptions& options);
-
-/// Standard output, unless one of these files goes there.
-[[nodiscard]] std::FILE* stream_for_results(const std::vector<std::string>& written);
-
-/// The largest errors, the differences in metadata, and the agreement with the reference.
-void print_measurements(std::FILE* stream, const Report& report);
-
-/// The warnings, each failure with its worst block, and the verdict if anything was checked.
-/// The status is `check_failed` for a failure, but `error` if the reference library failed.
-[[nodiscard]] ExitStatus print_verdict(std::FILE* stream, const Report& report);
 
 } // namespace bitlathe::cli

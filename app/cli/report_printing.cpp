@@ -1,5 +1,6 @@
+#include "app/cli/report_printing.hpp"
+
 #include "app/cli/output.hpp"
-#include "app/cli/report_options.hpp"
 #include "engine/report/block_text.hpp"
 #include "engine/report/summary.hpp"
 #include "engine/text.hpp"

@@ -2,25 +2,18 @@
 
 #include "app/cli/output.hpp"
 #include "engine/backend/backend.hpp"
-#include "engine/error.hpp"
+#include "engine/plan/options.hpp"
 #include "engine/text.hpp"
 
 namespace bitlathe::cli {
 
 Selection::Selection(Parser& parser) {
     parser.option(
-        "--device", "DEVICE", [this](const std::string& name) { devices_.push_back(name); },
-        "Only this device, such as cuda or cpu:avx2. May be repeated.");
+        "--device", "DEVICE", [this](Word name) { devices_.push_back(name); },
+        "Only this device, such as cuda or cpu:avx2; may be repeated");
     parser.option(
-        "--type", "TYPE",
-        [this](const std::string& name) {
-            const std::optional<Type> type = type_from_name(name);
-            if (!type || !info(*type).has_kernels) {
-                throw Error{excerpt(name) + " is not a tensor type that can be encoded"};
-            }
-            types_.push_back(*type);
-        },
-        "Only this tensor type, such as Q4_K. May be repeated.");
+        "--type", "TYPE", [this](Word name) { types_.push_back(parse_type(name)); },
+        "Only this tensor type, such as Q4_K; may be repeated");
 }
 
 std::vector<std::string> Selection::devices() const {

@@ -25,16 +25,14 @@ const char* verdict(const SelfTest& test) {
 } // namespace
 
 ExitStatus selftest_command(Arguments arguments) {
-    Parser parser{
-        "selftest", "",
-        "Checks each type's encoder, decoder and matrix-vector kernel on every available device against the "
-        "scalar code, on generated weights. The errors shown are what each type loses. Exits with 2 if any "
-        "device differs."};
+    Parser parser{{.name = "bitlathe selftest",
+                   .description =
+                       "Checks each type's encoder, decoder and matrix-vector kernel on every available "
+                       "device against the scalar code, on generated weights. The errors shown are what "
+                       "each type loses. Exits with 2 if any device differs.",
+                   .examples = {"bitlathe selftest --type Q4_K --type IQ3_S"}}};
     const Selection selection{parser};
-    parser.footer("Example: bitlathe selftest --device cuda --type Q4_K");
-    if (!parser.parse(arguments, 0, 0)) {
-        return ExitStatus::done;
-    }
+    parser.parse(arguments, 0, 0);
 
     constexpr Table::Align right = Table::Align::right;
     Table table{{{"device"},

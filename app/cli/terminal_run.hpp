@@ -2,7 +2,7 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/output.hpp"
-#include "app/cli/progress_bar.hpp"
+#include "app/cli/status_line.hpp"
 #include "engine/os/process.hpp"
 
 namespace bitlathe::cli {
@@ -15,15 +15,13 @@ public:
 
     [[nodiscard]] Backend& backend() const { return *backend_; }
     [[nodiscard]] std::stop_token stop() const { return interrupts_.token(); }
-    [[nodiscard]] Observer observer() {
-        return [this](const Progress& progress) { bar_.show(progress); };
-    }
+    [[nodiscard]] Observer observer() { return line_.progress_bar(); }
 
 private:
     // First, since a GPU's driver starts threads.
     os::InterruptGuard interrupts_{static_cast<int>(ExitStatus::interrupted)};
     std::unique_ptr<Backend> backend_;
-    ProgressBar bar_;
+    StatusLine line_;
 };
 
 } // namespace bitlathe::cli

@@ -1,4 +1,4 @@
-#include "app/cli/progress_bar.hpp"
+#include "app/cli/status_line.hpp"
 
 #include "app/cli/output.hpp"
 #include "engine/os/process.hpp"
@@ -35,24 +35,33 @@ std::string describe(const Progress& progress) {
 
 } // namespace
 
-ProgressBar::~ProgressBar() {
+StatusLine::~StatusLine() {
     if (is_drawn_) {
         std::fputs(erase_line, stderr);
     }
 }
 
-void ProgressBar::show(const Progress& progress) {
-    const auto width = os::terminal_width();
-    if (!width) {
-        return;
+Observer StatusLine::progress_bar() {
+    return [this, tensor = std::string{}](const Progress& progress) mutable {
+        if (!progress.tensors.empty()) {
+            tensor = printable(progress.tensors.back().name);
+        }
+        draw(fmt::format("{}  {}", describe(progress), tensor));
+    };
+}
+
+std::function<void(std::size_t, std::size_t)> StatusLine::step_count(std::string label) {
+    return [this, label = std::move(label)](std::size_t done, std::size_t total) {
+        draw(total == 0 ? label : fmt::format("{}: {} of {}", label, done, total));
+    };
+}
+
+void StatusLine::draw(std::string_view line) {
+    if (const auto width = os::terminal_width()) {
+        // A line that wrapped could not be erased.
+        std::fputs(fmt::format("{}{}", erase_line, cut_to(line, *width - 1)).c_str(), stderr);
+        is_drawn_ = true;
     }
-    if (!progress.tensors.empty()) {
-        tensor_ = printable(progress.tensors.back().name);
-    }
-    const std::string line = fmt::format("{}  {}", describe(progress), tensor_);
-    // A line that wrapped could not be erased.
-    std::fputs(fmt::format("{}{}", erase_line, cut_to(line, *width - 1)).c_str(), stderr);
-    is_drawn_ = true;
 }
 
 } // namespace bitlathe::cli
