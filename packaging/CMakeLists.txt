@@ -13,3 +13,5 @@ if(BITLATHE_STUDIO)
     install(FILES "${PROJECT_SOURCE_DIR}/resources/icons/bitlathe.svg"
             DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/icons/hicolor/scalable/apps")
 endif()
+
+add_subdirectory(manual)
