@@ -3,40 +3,25 @@
 Both have an importance matrix. Exits 1 if any of their files differ.
 """
 
-import hashlib
-import shutil
 import statistics
 import sys
-from pathlib import Path
 
-from tests.bench import harness
-from tests.bench.process import GENERATED, REAL_MODELS, find_sample, uses_avx512
-from tests.models.prepare import GPT2, LLAMA
+from tests.bench import harness, samples
+from tests.support.scripts import require_llama
 
 MIXES = ["Q8_0", "Q6_K", "Q5_K_M", "Q5_K_S", "Q4_K_M", "Q4_K_S"]
 MIXES += ["Q4_0", "IQ4_XS", "Q3_K_L", "Q3_K_M", "Q3_K_S", "Q2_K"]
 
 
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def main() -> int:
     parser = harness.make_parser("batch", __doc__)
-    parser.add_argument(
-        "--mixes", nargs="+", default=MIXES, metavar="MIX", help=f"default: {' '.join(MIXES)}"
-    )
-    parser.add_argument(
-        "--model", default=GPT2.name, choices=[*REAL_MODELS, *GENERATED], help="default: gpt2"
-    )
+    harness.add_mixes_flag(parser, MIXES)
+    parser.add_argument("--model", default="gpt2", choices=samples.NAMES, help="default: gpt2")
     options = parser.parse_args()
+    reference = require_llama("llama-quantize")
 
     with harness.session(options) as folder:
-        sample = find_sample(options.model, folder)
-        if sample is None:
-            print(f"{options.model}: skipped, because `./dev models {options.model}` has not made it")
-            return 0
+        [sample] = samples.available_samples([options.model], folder)
         theirs, ours = folder / "theirs.gguf", folder / "ours"
         batch = [str(options.bitlathe), "batch", str(sample.weights), "--imatrix", str(sample.imatrix)]
         batch += ["--types", ",".join(options.mixes), "--out-dir", str(ours), "--name", "model"]
@@ -46,18 +31,15 @@ def main() -> int:
         for _ in range(options.repeats):
             harness.warm(sample)
             our_seconds.append(harness.timed(batch))
-            digests = {mix: sha256(ours / f"model-{mix}.gguf") for mix in options.mixes}
-            shutil.rmtree(ours)
+            digests = {mix: harness.take_digest(ours / f"model-{mix}.gguf") for mix in options.mixes}
             their_seconds.append(0.0)
             for mix in options.mixes:
                 arguments = harness.quantize_arguments(sample, theirs, mix, options.threads)
-                their_seconds[-1] += harness.timed([str(LLAMA / "llama-quantize"), *arguments])
-                if sha256(theirs) != digests[mix]:
+                their_seconds[-1] += harness.timed([reference, *arguments])
+                if harness.take_digest(theirs) != digests[mix]:
                     different.add(mix)
-                # llama-quantize leaves its file unsynced, and writing it out would slow the next run.
-                theirs.unlink()
 
-    target = 12 if uses_avx512(options.device) else 6
+    target = 12 if harness.uses_avx512(options.device) else 6
     ratio = statistics.median(their_seconds) / statistics.median(our_seconds)
     print(f"{options.model}, {' '.join(options.mixes)}")
     print(f"llama-quantize, {len(options.mixes)} runs: {statistics.median(their_seconds):.2f} s")

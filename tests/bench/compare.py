@@ -9,14 +9,11 @@ import statistics
 import sys
 from pathlib import Path
 
-from tests.bench import harness
+from tests.bench import harness, samples
 from tests.bench.generate import Sample
-from tests.bench.process import GENERATED, REAL_MODELS, find_sample
 from tests.support import numpy_compare
 
 TARGET = 10
-# The gguf package spends seconds on a real model's vocabulary. A generated model has none.
-MODELS = ["gpt2", "llama-125m"]
 REFERENCES = ["identical", "different"]
 ROW = "{:<12}{:<9}{:<11}{:>10}{:>10}{:>8}  {:<12}{}"
 
@@ -53,24 +50,16 @@ def race(sample: Sample, mix: str, reference: str, folder: Path, options: argpar
 def main() -> int:
     parser = harness.make_parser("compare", __doc__)
     parser.add_argument("--mix", default="Q4_K_M", help="one that needs no imatrix (default: Q4_K_M)")
-    parser.add_argument(
-        "--models",
-        nargs="+",
-        default=MODELS,
-        choices=[*REAL_MODELS, *GENERATED],
-        help=f"default: {' '.join(MODELS)}",
-    )
+    # The gguf package spends seconds on a real model's vocabulary. A generated model has none.
+    samples.add_models_flag(parser)
     options = parser.parse_args()
 
     agreed = []
     with harness.session(options) as folder:
         print(ROW.format("model", "mix", "reference", "numpy", "bitlathe", "ratio", "target", "figures"))
-        for name in options.models:
-            if sample := find_sample(name, folder):
-                harness.warm(sample)
-                agreed += [race(sample, options.mix, kind, folder, options) for kind in REFERENCES]
-            else:
-                print(f"{name}: skipped, because `./dev models {name}` has not made it")
+        for sample in samples.available_samples(options.models, folder):
+            harness.warm(sample)
+            agreed += [race(sample, options.mix, kind, folder, options) for kind in REFERENCES]
     return 0 if all(agreed) else 1
 
 

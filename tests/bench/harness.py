@@ -2,10 +2,6 @@
 
 import argparse
 import os
-import re
-import shlex
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,14 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.bench.generate import Sample
-
-BUILD = Path(__file__).resolve().parents[2] / "build"
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError("must be at least 1")
-    return int(text)
+from tests.support.places import BITLATHE, ROOT
+from tests.support.processor import cpu_devices, processor_field
+from tests.support.scripts import positive, require_bitlathe, run_or_exit, sha256
 
 
 def make_parser(name: str, description: str | None) -> argparse.ArgumentParser:
@@ -30,21 +21,28 @@ def make_parser(name: str, description: str | None) -> argparse.ArgumentParser:
     parser.add_argument(
         "--repeats", type=positive, default=3, help="runs of each; the median counts (default: 3)"
     )
-    parser.add_argument("--scratch", type=Path, default=BUILD, help="where to write files (default: build)")
     parser.add_argument(
-        "--bitlathe", type=Path, default=BUILD / "release/bin/bitlathe", help="the program to time"
+        "--scratch", type=Path, default=ROOT / "build", help="where to write files (default: build)"
     )
+    parser.add_argument("--bitlathe", type=Path, default=BITLATHE, help="the program to time")
     return parser
 
 
-def processor_field(name: str) -> str:
-    found = re.search(rf"^{name}\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return found[1] if found else "unknown"
+def add_mixes_flag(parser: argparse.ArgumentParser, default: list[str]) -> None:
+    parser.add_argument(
+        "--mixes", nargs="+", default=default, metavar="MIX", help=f"default: {' '.join(default)}"
+    )
+
+
+def uses_avx512(device: str) -> bool:
+    return "cpu:avx512" in cpu_devices() and device not in ("cpu:avx2", "cpu:scalar")
 
 
 @contextmanager
 def session(options: argparse.Namespace) -> Iterator[Path]:
     """Prints the conditions, and lends a folder that is removed afterwards."""
+    require_bitlathe(options.bitlathe)
+    options.scratch.mkdir(parents=True, exist_ok=True)
     print(f"{processor_field('model name')}, --device {options.device}, {options.threads} threads, ", end="")
     print(f"median of {options.repeats}\n", flush=True)
     with tempfile.TemporaryDirectory(prefix="bench-", dir=options.scratch) as folder:
@@ -71,11 +69,15 @@ def warm(sample: Sample) -> None:
 def timed(command: list[str]) -> float:
     """The seconds from start to exit. A failure ends the benchmark."""
     started = time.perf_counter()
-    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
-    seconds = time.perf_counter() - started
-    if result.returncode != 0:
-        sys.exit(f"{shlex.join(command)} failed:\n{result.stdout.decode(errors='replace')[-2000:]}")
-    return seconds
+    run_or_exit(command)
+    return time.perf_counter() - started
+
+
+def take_digest(output: Path) -> str:
+    """Removes the file: llama-quantize leaves it unsynced, and writing it out would slow the next run."""
+    digest = sha256(output)
+    output.unlink()
+    return digest
 
 
 def verdict(met: bool) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tests.bench import harness
 from tests.bench.generate import Shapes, count_weights, generate, llama_shapes
+from tests.support.scripts import require_program
 
 CHECKS = ["memory", "weights", "tensors"]
 BUDGET_BYTES = 64 << 20
@@ -40,10 +41,11 @@ def quantize_command(shapes: Shapes, folder: Path, options: argparse.Namespace) 
 
 def check_memory(folder: Path, options: argparse.Namespace) -> bool:
     # GNU time starts the program, because Linux would count this process's own memory in a child's peak.
+    gnu_time = require_program("time", "apt-get install time")
     figure = folder / "peak.txt"
     with quantize_command({"blk.0.ffn_up.weight": (1 << 17, 1 << 13)}, folder, options) as command:
         seconds = harness.timed(
-            ["time", "--format=%M", f"--output={figure}", *command, "--mem", str(BUDGET_BYTES)]
+            [gnu_time, "--format=%M", f"--output={figure}", *command, "--mem", str(BUDGET_BYTES)]
         )
     peak = 1024 * int(figure.read_text())
     bound = BUDGET_BYTES + ALLOWANCE_BYTES

@@ -5,16 +5,13 @@ import re
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download
 
+from tests.models.catalog import BY_NAME, GPT2, SMOLLM2, RealModel
 from tests.models.convert import CHECKPOINT_FILES, convert
-
-ROOT = Path(__file__).resolve().parents[2]
-MODELS = ROOT / ".models"
-LLAMA = ROOT / ".tools" / "llama" / "bin"
+from tests.support.places import LLAMA, MODELS
 
 # English prose from base-files, which every Debian and Ubuntu system has.
 CALIBRATION_TEXT = Path("/usr/share/common-licenses/GPL-3")
@@ -22,33 +19,6 @@ PERPLEXITY_TEXT = Path("/usr/share/common-licenses/GFDL-1.3")
 CHUNK_TOKENS = 512
 CALIBRATION_CHUNKS = 8
 PERPLEXITY_CHUNKS = 3
-
-
-@dataclass(frozen=True)
-class RealModel:
-    name: str
-    repository: str
-    # GPT-2 scores 12 and SmolLM2 18, or about 600 if its Q and K rows are left in the checkpoint's order.
-    highest_sane_perplexity: float = 30
-
-    @property
-    def weights(self) -> Path:
-        return MODELS / f"{self.name}-f16.gguf"
-
-    @property
-    def imatrix(self) -> Path:
-        return MODELS / f"{self.name}.imatrix.gguf"
-
-    def is_ready(self) -> bool:
-        return self.weights.exists() and self.imatrix.exists()
-
-
-GPT2 = RealModel("gpt2", "openai-community/gpt2")
-SMOLLM2 = RealModel("smollm2", "HuggingFaceTB/SmolLM2-135M-Instruct")
-DISTILGPT2 = RealModel("distilgpt2", "distilbert/distilgpt2", highest_sane_perplexity=60)
-PYTHIA_70M = RealModel("pythia-70m", "EleutherAI/pythia-70m", highest_sane_perplexity=60)
-PYTHIA_160M = RealModel("pythia-160m", "EleutherAI/pythia-160m", highest_sane_perplexity=60)
-ALL_MODELS = (GPT2, SMOLLM2, DISTILGPT2, PYTHIA_70M, PYTHIA_160M)
 
 
 class PreparationError(Exception):
@@ -109,16 +79,15 @@ def prepare(model: RealModel) -> float:
 
 
 def main() -> int:
-    known = {model.name: model for model in ALL_MODELS}
     parser = argparse.ArgumentParser(prog="./dev models", description=__doc__)
-    choices = f"any of {', '.join(known)}; the first two by default"
+    choices = f"any of {', '.join(BY_NAME)}; the first two by default"
     parser.add_argument("names", nargs="*", metavar="NAME", help=choices)
     names = parser.parse_args().names or [GPT2.name, SMOLLM2.name]
-    if unknown := [name for name in names if name not in known]:
+    if unknown := [name for name in names if name not in BY_NAME]:
         parser.error(f"there is no model named {unknown[0]}")
 
     status = 0
-    for model in (known[name] for name in names):
+    for model in (BY_NAME[name] for name in names):
         if model.is_ready():
             continue
         print(f"{model.name}: downloading, converting and calibrating {model.repository}", flush=True)

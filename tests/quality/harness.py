@@ -1,97 +1,95 @@
-"""What the quality scripts share: their texts, their flags, and running bitlathe."""
+"""What the quality scripts share: their flags, and running bitlathe with its results kept."""
 
 import argparse
-import gzip
-import re
-import subprocess
+import hashlib
+import json
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from tests.models.prepare import ALL_MODELS, LLAMA, ROOT, RealModel
-
-SHORTEST_PARAGRAPH = 300
-LEAST_SHARE_OF_WORDS = 0.93
-
-
-@dataclass(frozen=True)
-class Prose:
-    """English from a Debian package."""
-
-    package: str
-    path: Path
-
-    def write(self, folder: Path, stride: int) -> Path:
-        """Keeps running text only. Striding through it makes the first few chunks stand for the whole."""
-        if not self.path.exists():
-            sys.exit(f"{self.path} is missing: apt-get install {self.package}")
-        blocks = re.split(r"\n\s*\n", gzip.decompress(self.path.read_bytes()).decode())
-        paragraphs = [
-            text
-            for text in (" ".join(block.split()) for block in blocks)
-            if len(text) >= SHORTEST_PARAGRAPH
-            and len(re.findall("[A-Za-z ]", text)) >= LEAST_SHARE_OF_WORDS * len(text)
-        ]
-        target = folder / f"{self.package}.txt"
-        shuffled = (text for first in range(stride) for text in paragraphs[first::stride])
-        content = "\n".join(shuffled)[:100_000].encode()
-        # Another script may be reading it.
-        if not target.exists() or target.read_bytes() != content:
-            target.write_bytes(content)
-        return target
+from tests.models.catalog import BY_NAME, RealModel
+from tests.quality.texts import CALIBRATION, Prose
+from tests.support.places import BITLATHE, LLAMA, ROOT
+from tests.support.scripts import positive, require_bitlathe, require_llama, run_or_exit, sha256
 
 
-# The importance matrices come from a third text, the GPL.
-CALIBRATION = Prose("jargon-text", Path("/usr/share/doc/jargon-text/jargon.txt.gz"))
-EVALUATION = Prose("debian-history", Path("/usr/share/doc/debian-history/docs/project-history.en.txt.gz"))
+def make_parser(description: str | None, models: Sequence[RealModel]) -> argparse.ArgumentParser:
+    names = [model.name for model in models]
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--bitlathe", type=Path, default=BITLATHE)
+    parser.add_argument("--folder", type=Path, default=ROOT / "build/quality", help="for results")
+    parser.add_argument("--threads", type=positive, default=2)
+    parser.add_argument(
+        "--models", nargs="+", choices=BY_NAME, default=names, help=f"default: {' '.join(names)}"
+    )
+    return parser
 
 
-def real_model(name: str) -> RealModel:
-    for model in ALL_MODELS:
-        if model.name == name:
-            if not model.is_ready():
-                raise argparse.ArgumentTypeError(f"'./dev models {name}' downloads it")
-            return model
-    raise argparse.ArgumentTypeError(f"there is no model named {name}")
+def chosen_models(flags: argparse.Namespace) -> list[RealModel]:
+    models = [BY_NAME[name] for name in flags.models]
+    if absent := " ".join(model.name for model in models if not model.is_ready()):
+        sys.exit(f"a model is missing: run './dev models {absent}'")
+    return models
+
+
+def forget_other_builds(cache: Path, program: Path) -> None:
+    """Bitlathe's cache goes by the encoder's version, which an experiment leaves as it is. Logits stay."""
+    stamp = cache / f"{sha256(program)}.build"
+    if not stamp.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        for path in cache.iterdir():
+            if path.suffix in (".build", ".estimates", ".trial"):
+                path.unlink()
+        stamp.touch()
 
 
 @dataclass(frozen=True)
-class Bench:
-    program: Path
+class Runner:
+    program: str
     # Results stay here, so that an interrupted script carries on where it was.
     folder: Path
     threads: int
 
     @staticmethod
-    def add_flags(parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("--bitlathe", type=Path, default=ROOT / "build/release/bin/bitlathe")
-        parser.add_argument("--folder", type=Path, default=ROOT / "build/quality", help="for results")
-        parser.add_argument("--threads", type=int, default=2)
+    def from_flags(flags: argparse.Namespace) -> "Runner":
+        program = require_bitlathe(flags.bitlathe)
+        require_llama("llama-perplexity")
+        forget_other_builds(flags.folder / "cache", Path(program))
+        return Runner(program, flags.folder, flags.threads)
 
-    @staticmethod
-    def open(flags: argparse.Namespace) -> "Bench":
-        flags.folder.mkdir(parents=True, exist_ok=True)
-        return Bench(flags.bitlathe, flags.folder, flags.threads)
-
-    def run(self, *words: str | Path | int) -> None:
-        command = [str(word) for word in (self.program, *words)]
-        result = subprocess.run(command, capture_output=True, text=True, check=False)
-        if result.returncode != 0:
-            sys.exit(f"{' '.join(command)} failed:\n{result.stderr}")
+    def quantize(self, model: RealModel, output: Path, mix: str, *flags: str) -> None:
+        files = ("--imatrix", model.imatrix, model.weights, output)
+        run_or_exit([self.program, "quantize", *flags, *files, mix, self.threads])
 
     def run_with_llama(self, *words: str | Path | int) -> None:
         """For `fit` and `evaluate`."""
-        self.run(
-            *words,
-            *("--llama-perplexity", LLAMA, "--llama-arg=--no-warmup"),
-            *("--cache-dir", self.folder / "cache", "--threads", self.threads),
-        )
+        llama = ("--llama-perplexity", LLAMA, "--llama-arg=--no-warmup")
+        cache = ("--cache-dir", self.folder / "cache")
+        run_or_exit([self.program, *words, *llama, *cache, "--threads", self.threads])
+
+    def result_path(self, kind: str, chunks: int, *inputs: Path) -> Path:
+        """Named by the contents of all that the result depends on, so that a stale one is never found."""
+        digest = hashlib.sha256("".join(map(sha256, inputs)).encode()).hexdigest()
+        return self.folder / f"{digest[:32]}-{chunks}.{kind}.json"
+
+    def evaluate(self, model: RealModel, candidate: Path, prose: Prose, chunks: int) -> dict[str, Any]:
+        """The candidate's row of the report."""
+        text = prose.write(self.folder)
+        report = self.result_path("evaluation", chunks, model.weights, candidate, text)
+        if not report.exists():
+            self.run_with_llama(
+                "evaluate", model.weights, candidate, "--text", text, "--chunks", chunks, "--report", report
+            )
+        figures: dict[str, Any] = json.loads(report.read_text())["candidates"][0]
+        return figures
 
     def calibrate(self, weights: Path, imatrix: Path, chunks: int) -> Path:
         """Returns the file that holds the calibration."""
-        calibration = self.folder / f"{weights.stem}.calibration.json"
+        text = CALIBRATION.write(self.folder)
+        calibration = self.result_path("calibration", chunks, Path(self.program), weights, imatrix, text)
         if not calibration.exists():
-            text = CALIBRATION.write(self.folder, stride=100)
             self.run_with_llama(
                 *("fit", weights, "--imatrix", imatrix, "--like", "Q4_K_M"),
                 *("--calibrate", text, "--chunks", chunks, "--calibration", calibration),

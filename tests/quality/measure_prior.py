@@ -1,6 +1,5 @@
 """Measures the default sensitivities of `bitlathe fit`, and writes them to resources/prior.def."""
 
-import argparse
 import json
 from collections import defaultdict
 from pathlib import Path
@@ -8,8 +7,9 @@ from statistics import fmean
 
 import gguf
 
-from tests.models.prepare import GPT2, ROOT, SMOLLM2, RealModel
-from tests.quality.harness import Bench, real_model
+from tests.models.catalog import GPT2, SMOLLM2, RealModel
+from tests.quality.harness import Runner, chosen_models, make_parser
+from tests.support.places import ROOT
 
 PRIOR_MODELS = (GPT2, SMOLLM2)
 CHUNKS = 2
@@ -49,12 +49,12 @@ def write_untied(source: Path, target: Path) -> None:
     writer.close()
 
 
-def measure(bench: Bench, model: RealModel) -> dict[tuple[str, str], float]:
+def measure(runner: Runner, model: RealModel) -> dict[tuple[str, str], float]:
     """By kind and depth."""
-    untied = bench.folder / f"{model.name}-untied.gguf"
+    untied = runner.folder / f"{model.name}-untied.gguf"
     write_untied(model.weights, untied)
     try:
-        calibration = json.loads(bench.calibrate(untied, model.imatrix, CHUNKS).read_text())
+        calibration = json.loads(runner.calibrate(untied, model.imatrix, CHUNKS).read_text())
     finally:
         untied.unlink()
     return {
@@ -82,16 +82,14 @@ def table(measurements: list[dict[tuple[str, str], float]]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    Bench.add_flags(parser)
-    parser.add_argument("--models", nargs="+", type=real_model, help="default: gpt2 smollm2")
+    parser = make_parser(__doc__, PRIOR_MODELS)
     parser.add_argument("--output", type=Path, default=ROOT / "resources/prior.def")
     flags = parser.parse_args()
-    models = flags.models or [real_model(model.name) for model in PRIOR_MODELS]
+    models = chosen_models(flags)
 
-    bench = Bench.open(flags)
+    runner = Runner.from_flags(flags)
     header = HEADER.format(models=" and ".join(model.name for model in models), depths=", ".join(DEPTHS))
-    flags.output.write_text(header + table([measure(bench, model) for model in models]) + FOOTER)
+    flags.output.write_text(header + table([measure(runner, model) for model in models]) + FOOTER)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,9 @@ import csv
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
-RESULTS = Path(__file__).resolve().parents[2] / "docs/images/quality.csv"
+from tests.support.places import ROOT
+
+RESULTS = ROOT / "docs/images/quality.csv"
 TARGET_MIXES: tuple[str, ...] = ("Q4_K_M", "Q3_K_M", "IQ2_M")
 
 
