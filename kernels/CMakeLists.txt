@@ -82,7 +82,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
         endif()
     endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-    add_cpu_target(neon 4 -march=armv8-a)
+    # Highway 1.0 marks its functions as needing the cryptographic extension. None that we call uses it.
+    add_cpu_target(neon 4 -march=armv8-a+crypto)
 endif()
 
 if(BITLATHE_CUDA)

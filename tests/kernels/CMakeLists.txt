@@ -10,11 +10,16 @@ target_link_libraries(kernel_soak PRIVATE bitlathe_reference)
 add_executable(kernel_bench kernel_bench.cpp)
 target_link_libraries(kernel_bench PRIVATE bitlathe_reference benchmark::benchmark)
 
+add_executable(kernel_digests digests.cpp)
+target_link_libraries(kernel_digests PRIVATE bitlathe_reference GTest::gmock)
+
 file(GLOB kernel_tests CONFIGURE_DEPENDS *_test.cpp)
 bitlathe_add_gtest(kernel_tests SOURCES ${kernel_tests} LIBRARIES bitlathe_reference)
 
-bitlathe_add_pytest(${CMAKE_CURRENT_SOURCE_DIR}/test_library.py LABEL library
-                    ENVIRONMENT "BITLATHE_LIBRARY=$<TARGET_FILE:bitlathe-ggml>")
+if(NOT CMAKE_CROSSCOMPILING)
+    bitlathe_add_pytest(${CMAKE_CURRENT_SOURCE_DIR}/test_library.py LABEL library
+                        ENVIRONMENT "BITLATHE_LIBRARY=$<TARGET_FILE:bitlathe-ggml>")
+endif()
 
 foreach(target avx2 avx512)
     if(TARGET bitlathe_${target})

@@ -6,22 +6,30 @@
 
 namespace bitlathe::testing {
 
-/// FNV-1a over what `encode(weights, row_length, importance)` makes of fixed rows, with and without
-/// importance.
+/// FNV-1a.
+struct Checksum {
+    std::uint64_t value = 0xcbf29ce484222325;
+
+    void add(std::span<const std::byte> bytes) {
+        for (const std::byte byte : bytes) {
+            value = (value ^ static_cast<std::uint64_t>(byte)) * 0x100000001b3;
+        }
+    }
+};
+
+/// Of what `encode(weights, row_length, importance)` makes of fixed rows, with and without importance.
 template <class Encode>
 std::uint64_t checksum_of(Type type, Encode encode) {
     constexpr std::size_t row_length = 512;
-    std::uint64_t hash = 0xcbf29ce484222325;
+    Checksum checksum;
     for (const ImportanceKind importance : importance_kinds(type)) {
         for (const RowKind kind :
              {RowKind::heavy_tailed, RowKind::positive, RowKind::sparse, RowKind::few_values}) {
-            for (const std::byte byte : encode(sample_rows(kind, 5, row_length, 7), row_length,
-                                               sample_importance(importance, row_length, 7))) {
-                hash = (hash ^ static_cast<std::uint64_t>(byte)) * 0x100000001b3;
-            }
+            checksum.add(encode(sample_rows(kind, 5, row_length, 7), row_length,
+                                sample_importance(importance, row_length, 7)));
         }
     }
-    return hash;
+    return checksum.value;
 }
 
 /// The reference's checksums, which identity_test.cpp confirms. Q2_0's is ours, and the C library's tests

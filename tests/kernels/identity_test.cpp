@@ -99,7 +99,7 @@ TEST_P(ScaleByte, ChangesAtTheSameFloats) {
             }
         }
     }
-    expect_identical(weights, 64, {});
+    EXPECT_EQ(expect_identical(weights, 64, {}), 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(Kernels, ScaleByte, ::testing::Values(Type::MXFP4, Type::NVFP4), EachType::name);

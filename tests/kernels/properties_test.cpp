@@ -38,8 +38,11 @@ TEST_P(Property, MatchesTheStoredChecksum) {
         const auto encoder = [&](const auto& weights, std::size_t length, const auto& importance) {
             return encode(kernels, GetParam(), weights, length, importance);
         };
-        EXPECT_EQ(checksum_of(GetParam(), encoder), stored_checksums().at(GetParam()))
-            << cpu::name(kernels.isa());
+        const std::uint64_t checksum = checksum_of(GetParam(), encoder);
+        ASSERT_TRUE(stored_checksums().contains(GetParam()))
+            << "once the encoder is confirmed, add {Type::" << info(GetParam()).name << ", 0x" << std::hex
+            << checksum << "} to checksums.hpp";
+        EXPECT_EQ(checksum, stored_checksums().at(GetParam())) << cpu::name(kernels.isa());
     }
 }
 
