@@ -1,17 +1,14 @@
-include(GNUInstallDirs)
+# Each component becomes one Debian package: cli, studio, and, from app/library, library and development.
+install(TARGETS bitlathe COMPONENT cli)
+install(PROGRAMS slurm/bitlathe-slurm TYPE BIN COMPONENT cli)
 
-install(TARGETS bitlathe)
-install(PROGRAMS slurm/bitlathe-slurm TYPE BIN)
-install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" "${PROJECT_SOURCE_DIR}/README.md"
-        DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/bitlathe")
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/bitlathe"
-        PATTERN "*.sh" EXCLUDE)
+set(documents "${CMAKE_INSTALL_DATAROOTDIR}/doc/bitlathe")
+install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" "${PROJECT_SOURCE_DIR}/README.md" DESTINATION "${documents}"
+        COMPONENT cli)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" DESTINATION "${documents}" COMPONENT cli PATTERN "*.sh" EXCLUDE)
 
 if(BITLATHE_STUDIO)
-    install(TARGETS bitlathe-studio)
-    install(FILES bitlathe-studio.desktop DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/applications")
-    install(FILES "${PROJECT_SOURCE_DIR}/resources/icons/bitlathe.svg"
-            DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/icons/hicolor/scalable/apps")
+    install(TARGETS bitlathe-studio COMPONENT studio)
+    add_subdirectory(desktop)
 endif()
-
 add_subdirectory(manual)

@@ -1,0 +1,1 @@
+bitlathe_add_pytest(test_install.py LABEL packaging)
