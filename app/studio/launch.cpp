@@ -1,6 +1,7 @@
 #include "app/studio/launch.hpp"
 
 #include "app/studio/models/text.hpp"
+#include "app/studio_help.hpp"
 #include "engine/text.hpp"
 
 #include <QCommandLineParser>
@@ -8,30 +9,31 @@
 #include <utility>
 
 namespace bitlathe::studio {
+namespace {
+
+void define_flags(QCommandLineParser& parser) {
+    const CommandHelp help = studio_help();
+    QStringList paragraphs{shown(help.description)};
+    for (const std::string& note : help.notes) {
+        paragraphs.append(shown(note));
+    }
+    for (const std::string& example : help.examples) {
+        paragraphs.append("Example:\n  " + shown(example));
+    }
+    parser.setApplicationDescription(paragraphs.join("\n\n"));
+    parser.addHelpOption();
+    parser.addVersionOption();
+    parser.addPositionalArgument("MODEL", "The GGUF file or the project to open", shown(help.words));
+    for (const FlagHelp& flag : help.flags) {
+        parser.addOption({shown(flag.name).section("--", 1), shown(flag.text), shown(flag.value_name)});
+    }
+}
+
+} // namespace
 
 LaunchOptions parse_options(const QStringList& arguments) {
     QCommandLineParser parser;
-    parser.setApplicationDescription(
-        "Quantizes a GGUF model, and shows what each tensor lost.\n"
-        "Example: bitlathe-studio model-f16.gguf --imatrix model.imatrix --type Q5_K_M");
-    parser.addHelpOption();
-    parser.addVersionOption();
-    parser.addPositionalArgument("MODEL", "The GGUF file or the project to open.", "[MODEL]");
-    parser.addOptions({
-        {"imatrix", "The importance matrix.", "FILE"},
-        {"reference",
-         "A GGUF file or a libggml-base.so to compare with, or builtin. The default is an installed "
-         "llama.cpp's library, or else builtin.",
-         "REFERENCE"},
-        {"type", "The mix, such as Q4_K_M (the default).", "TYPE"},
-        {"device", "auto (the default), or a name from `bitlathe devices`.", "DEVICE"},
-        {"output", "The file to write.", "FILE"},
-        {"run", "Start at once, replacing the output if it exists."},
-        {"inspect", "Measure a file that any tool made from the model, and run nothing.", "FILE"},
-        {"theme", "system, light or dark, for this session.", "THEME"},
-        {"tab", "The tab to start on, such as grid or options.", "NAME"},
-        {"screenshot", "Save the window once loading and any run have finished, then exit.", "FILE.png"},
-    });
+    define_flags(parser);
     parser.process(arguments);
 
     const QStringList models = parser.positionalArguments();
@@ -101,7 +103,7 @@ void Launch::advance() {
 
 void Launch::open() {
     if (!options_.model.isEmpty()) {
-        workspace_.open_by_name(options_.model);
+        workspace_.open_by_content(options_.model);
     }
 }
 
@@ -131,7 +133,9 @@ void Launch::start() {
     if (!errors_.isEmpty()) {
         return;
     }
-    if (!options_.inspect.isEmpty()) {
+    if ((options_.run || !options_.inspect.isEmpty()) && !workspace_.has_model()) {
+        errors_.append(shown(options_.model.toStdString()) + ": it is an importance matrix, and not a model");
+    } else if (!options_.inspect.isEmpty()) {
         runner_.open_file(options_.inspect);
     } else if (options_.run) {
         for (const Finding& finding : workspace_.plan().findings) {

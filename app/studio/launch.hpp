@@ -11,7 +11,7 @@
 namespace bitlathe::studio {
 
 struct LaunchOptions {
-    /// A model or a project.
+    /// A model, a project or an imatrix.
     QString model;
     QString imatrix;
     std::optional<QString> reference;

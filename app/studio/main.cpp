@@ -3,12 +3,18 @@
 #include "app/studio/views/model_page.hpp"
 
 #include <QApplication>
+#include <QDir>
+#include <QFontDatabase>
 #include <QSettings>
 #include <QTemporaryDir>
 #include <QThread>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
+#include <span>
+#include <string_view>
 
 namespace bitlathe::studio {
 namespace {
@@ -24,6 +30,27 @@ bool lacks_display() {
 #else
     return false;
 #endif
+}
+
+/// Qt would abort if DISPLAY named one that cannot be reached, so these flags are answered before it looks.
+bool asks_only_for_text(std::span<char*> arguments) {
+    return std::ranges::any_of(arguments, [](std::string_view word) {
+        return word == "-h" || word == "--help" || word == "-v" || word == "--version";
+    });
+}
+
+/// The relocatable archive carries fonts for a machine that has none.
+void load_own_fonts_if_needed() {
+    if (!QFontDatabase::families().isEmpty()) {
+        return;
+    }
+    const QDir folder(QCoreApplication::applicationDirPath() + "/../share/bitlathe/fonts");
+    for (const QString& name : folder.entryList({"*.ttf"}, QDir::Files)) {
+        QFontDatabase::addApplicationFont(folder.filePath(name));
+    }
+    if (const QStringList families = QFontDatabase::families(); !families.isEmpty()) {
+        QApplication::setFont(QFont(families.front(), QApplication::font().pointSize()));
+    }
 }
 
 void save_screenshot_and_exit(MainWindow& window, const QString& path, QStringList errors) {
@@ -44,17 +71,23 @@ void save_screenshot_and_exit(MainWindow& window, const QString& path, QStringLi
 }
 
 int show_studio(int& argc, char** argv) {
-    // Qt would abort without a display, and neither --help nor --screenshot needs one.
+    QApplication::setOrganizationName("bitlathe");
+    QApplication::setApplicationName("bitlathe-studio");
+    QApplication::setApplicationDisplayName("Bitlathe");
+    QApplication::setApplicationVersion(BITLATHE_VERSION);
+    QApplication::setDesktopFileName("org.bitlathe.Studio");
+    if (asks_only_for_text({argv, argv + argc})) {
+        const QCoreApplication application(argc, argv);
+        std::ignore = parse_options(QCoreApplication::arguments());
+    }
+
+    // Qt would abort without a display, which --screenshot does not need.
     const bool headless = lacks_display();
     if (headless) {
         qputenv("QT_QPA_PLATFORM", "offscreen");
     }
     const QApplication application(argc, argv);
-    QApplication::setOrganizationName("bitlathe");
-    QApplication::setApplicationName("bitlathe-studio");
-    QApplication::setApplicationDisplayName("Bitlathe");
-    QApplication::setApplicationVersion(BITLATHE_VERSION);
-    QApplication::setDesktopFileName("bitlathe-studio");
+    load_own_fonts_if_needed();
 
     const LaunchOptions options = parse_options(QApplication::arguments());
     if (headless && options.screenshot.isEmpty()) {

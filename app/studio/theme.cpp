@@ -3,6 +3,7 @@
 #include <QApplication>
 #include <QPainter>
 #include <QPixmap>
+#include <QPixmapCache>
 #include <QProxyStyle>
 #include <QStyleFactory>
 #include <QStyleOption>
@@ -97,17 +98,31 @@ public:
     }
 };
 
+// Cached, since a delegate asks for its icon each time that it paints a cell.
+QPixmap icon_pixmap(const QString& name, const QColor& tint, int size) {
+    const QString key = QString("icon %1 %2 %3").arg(name, tint.isValid() ? tint.name() : "").arg(size);
+    QPixmap pixmap;
+    if (QPixmapCache::find(key, &pixmap)) {
+        return pixmap;
+    }
+    pixmap = QPixmap(size, size);
+    pixmap.fill(Qt::transparent);
+    QPainter painter(&pixmap);
+    QSvgRenderer(QString(":/icons/%1.svg").arg(name)).render(&painter);
+    if (tint.isValid()) {
+        painter.setCompositionMode(QPainter::CompositionMode_SourceIn);
+        painter.fillRect(pixmap.rect(), tint);
+    }
+    painter.end();
+    QPixmapCache::insert(key, pixmap);
+    return pixmap;
+}
+
 } // namespace
 
 QColor Theme::color(Ink ink) const {
     const std::array colors{ours, reference, lossless, warning, error, accent, faint_text, text};
     return colors.at(static_cast<std::size_t>(ink));
-}
-
-QColor Theme::category(std::size_t index) const {
-    const std::array<QColor, category_count> colors{
-        ours, reference, lossless, accent, error, QColor(dark ? 0xF0E442 : 0x56B4E9), faint_text};
-    return colors[index % category_count];
 }
 
 QRgb magnitude_color(double share) {
@@ -197,19 +212,9 @@ QFont heading_font(QFont font, double scale) {
 }
 
 QIcon load_icon(const QString& name, const QColor& tint) {
-    QSvgRenderer renderer(QString(":/icons/%1.svg").arg(name));
     QIcon icon;
     for (const int size : {16, 32, 64, 192}) {
-        QPixmap pixmap(size, size);
-        pixmap.fill(Qt::transparent);
-        QPainter painter(&pixmap);
-        renderer.render(&painter);
-        if (tint.isValid()) {
-            painter.setCompositionMode(QPainter::CompositionMode_SourceIn);
-            painter.fillRect(pixmap.rect(), tint);
-        }
-        painter.end();
-        icon.addPixmap(pixmap);
+        icon.addPixmap(icon_pixmap(name, tint, size));
     }
     return icon;
 }

@@ -28,9 +28,6 @@ struct Theme {
     bool dark = false;
 
     [[nodiscard]] QColor color(Ink ink) const;
-    /// Colours for things with no order. They repeat after `category_count`.
-    [[nodiscard]] QColor category(std::size_t index) const;
-    static constexpr std::size_t category_count = 7;
 };
 
 /// For amounts, from 0 (dark violet) to 1 (bright yellow). Lightness rises all the way, so that the order

@@ -117,12 +117,8 @@ private Q_SLOTS:
         QCOMPARE(chart.color_at(chart.position_of(3.53, 4.5)), surface);
     }
 
-    void a_second_axis_has_its_own_range_and_error_bars_are_drawn() {
-        ShownChart chart(
-            {.series = {{.points = {{0, 1}, {1, 2, 0.5}}},
-                        {.place = plot::Place::right_axis, .points = {{0.3, 100}, {0.7, 250}}}}});
-        QCOMPARE(chart.position_of({1, 0}).y(), chart.position_of({0, 0}).y());
-        QCOMPARE(chart.position_of({1, 1}).y(), chart.position_of(1, 2.5).y());
+    void error_bars_are_drawn() {
+        ShownChart chart({.series = {{.points = {{0, 1}, {1, 2, 0.5}}}}});
         const QColor on_bar = chart.color_at(chart.position_of(1, 2.3));
         QVERIFY(on_bar.blue() > on_bar.red() + 20);
     }

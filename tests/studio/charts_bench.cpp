@@ -2,7 +2,7 @@
 #include "app/studio/charts/chart.hpp"
 #include "app/studio/views/chart_panel.hpp"
 #include "app/studio/views/fit/fit_view.hpp"
-#include "app/studio/views/layer_grid.hpp"
+#include "app/studio/views/grid/layer_grid.hpp"
 #include "tests/studio/chart_fixtures.hpp"
 #include "tests/studio/session.hpp"
 

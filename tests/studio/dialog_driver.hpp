@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/studio/views/message_list.hpp"
+#include "app/studio/views/widgets/message_list.hpp"
 #include "tests/studio/session.hpp"
 
 #include <QAbstractItemModelTester>

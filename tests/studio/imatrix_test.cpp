@@ -223,7 +223,7 @@ private Q_SLOTS:
         QCOMPARE(ui.rows(table), all.mid(1));
 
         ui.click_row(table, name.c_str());
-        QCOMPARE(ui.workspace.selection(), ui.row_of(name));
+        QCOMPARE(ui.workspace.current_tensor(), ui.row_of(name));
         ui.workspace.select(ui.row_of("blk.0.attn_q.weight"));
         QCOMPARE(ui.child<QTableView>(table).currentIndex().data().toString(), "blk.0.attn_q.weight");
 

@@ -14,6 +14,7 @@
 #include <QLabel>
 #include <QSpinBox>
 #include <QTabBar>
+#include <QTableView>
 #include <QTest>
 #include <QToolButton>
 #include <QXmlStreamReader>

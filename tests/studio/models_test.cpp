@@ -2,7 +2,7 @@
 #include "app/studio/models/choices.hpp"
 #include "app/studio/models/metadata_model.hpp"
 #include "app/studio/models/option_fields.hpp"
-#include "app/studio/models/tensor_table_model.hpp"
+#include "app/studio/models/table/tensor_table_model.hpp"
 #include "app/studio/models/text.hpp"
 #include "engine/project/command.hpp"
 #include "tests/studio/process.hpp"
@@ -88,7 +88,7 @@ private Q_SLOTS:
         QCOMPARE(percent_text(0.57), "57.00%");
         QCOMPARE(error_text(0), "lossless");
         QCOMPARE(error_text(1.234e-5), "1.23e-05");
-        QCOMPARE(count_text(999.6e6), "1G");
+        QCOMPARE(short_count_text(999.6e6), "1G");
         QCOMPARE(clock_text(3723), "1:02:03");
         const RunStatus status{.stage = RunStatus::Stage::running,
                                .weights_done = 824'000'000,
@@ -135,7 +135,8 @@ private Q_SLOTS:
         QVERIFY(!session.workspace.inputs().imatrix);
         QVERIFY(!session.workspace.history().canUndo());
         QVERIFY(!session.runner.overlay());
-        QCOMPARE(session.workspace.selection(), std::optional<std::size_t>(session.row_of("output.weight")));
+        QCOMPARE(session.workspace.current_tensor(),
+                 std::optional<std::size_t>(session.row_of("output.weight")));
         QCOMPARE(table.cell(session.row_of("blk.0.ffn_up.weight"), Table::mse), "");
         QCOMPARE(session.output(), smaller.folder.filePath("ggml-model-Q4_K_M.gguf"));
     }

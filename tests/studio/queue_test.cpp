@@ -9,6 +9,8 @@
 #include <QSettings>
 #include <QTest>
 
+#include <utility>
+
 namespace bitlathe::studio::testing {
 namespace {
 
@@ -154,8 +156,12 @@ private Q_SLOTS:
     void a_paused_batch_waits_and_can_be_cancelled() {
         Queue ui(slow_shape);
         QVERIFY(ui.open() && ui.start_paused());
-        QTest::qWait(800);
-        QVERIFY(ui.widget.is_busy() && ui.child<QProgressBar>("Progress").value() < 50);
+        // A pause takes hold at the run's next report, so how far it gets depends on the processor.
+        const auto& progress = ui.child<QProgressBar>("Progress");
+        for (int before = -1; std::exchange(before, progress.value()) != progress.value();) {
+            QTest::qWait(500);
+        }
+        QVERIFY(ui.widget.is_busy() && progress.value() < progress.maximum());
         ui.click("Cancel");
         QVERIFY(ui.await_status("Cancelled"));
         QCOMPARE(ui.written(), QStringList());

@@ -1,7 +1,7 @@
 #include "app/studio/charts/chart.hpp"
 #include "app/studio/views/chart_panel.hpp"
-#include "app/studio/views/layer_grid.hpp"
-#include "app/studio/views/layer_grid_view.hpp"
+#include "app/studio/views/grid/layer_grid.hpp"
+#include "app/studio/views/grid/layer_grid_view.hpp"
 #include "tests/studio/chart_fixtures.hpp"
 #include "tests/studio/session.hpp"
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "app/studio/models/tensor_table_model.hpp"
-#include "app/studio/views/choice_box.hpp"
+#include "app/studio/models/table/tensor_table_model.hpp"
 #include "app/studio/views/main_window.hpp"
-#include "app/studio/views/message_list.hpp"
 #include "app/studio/views/model_page.hpp"
+#include "app/studio/views/widgets/choice_box.hpp"
+#include "app/studio/views/widgets/message_list.hpp"
 #include "tests/studio/session.hpp"
 
 #include <QAbstractItemModelTester>

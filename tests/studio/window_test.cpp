@@ -1,6 +1,7 @@
 #include "app/studio/charts/chart.hpp"
 #include "app/studio/charts/run_plots.hpp"
 #include "app/studio/views/inspector/inspector_panel.hpp"
+#include "app/studio_help.hpp"
 #include "tests/studio/process.hpp"
 #include "tests/studio/window_driver.hpp"
 
@@ -10,6 +11,7 @@
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QLabel>
+#include <QScopeGuard>
 #include <QSettings>
 #include <QSignalSpy>
 #include <QTabWidget>
@@ -475,7 +477,7 @@ private Q_SLOTS:
         QTest::keyClicks(&filter, "FFN_UP");
         QCOMPARE(studio.table().model()->rowCount(), int{tiny_shape.layers});
         studio.click_cell("blk.1.ffn_up.weight", TensorTableModel::name);
-        QCOMPARE(studio.workspace.selection(),
+        QCOMPARE(studio.workspace.current_tensor(),
                  std::optional<std::size_t>(studio.row_of("blk.1.ffn_up.weight")));
 
         auto& chart = studio.find<Chart>(error_chart);
@@ -542,6 +544,49 @@ private Q_SLOTS:
         QCOMPARE(
             status_of(BITLATHE_STUDIO_PROGRAM, {files.folder.filePath("absent"), "--screenshot", picture}),
             1);
+    }
+
+    void help_and_the_version_need_no_display() {
+        const QByteArray platform = qgetenv("QT_QPA_PLATFORM");
+        const auto restore = qScopeGuard([&platform] { qputenv("QT_QPA_PLATFORM", platform); });
+        qputenv("QT_QPA_PLATFORM", "no-such-platform");
+
+        const Finished version = run_program(BITLATHE_STUDIO_PROGRAM, {"--version"});
+        QCOMPARE(version.status, 0);
+        QVERIFY(version.output.startsWith("bitlathe-studio "));
+
+        const Finished help = run_program(BITLATHE_STUDIO_PROGRAM, {"--help"});
+        QCOMPARE(help.status, 0);
+        QVERIFY(help.output.contains(studio_help().examples.front().c_str()));
+        for (const FlagHelp& flag : studio_help().flags) {
+            QVERIFY2(help.output.contains(("  " + flag.name + ' ').c_str()), flag.name.c_str());
+        }
+    }
+
+    void the_shell_completes_the_tabs_that_the_window_has() {
+        const WindowDriver studio;
+        const auto& tabs = studio.find<QTabWidget>("Views of the plan");
+        QStringList titles;
+        for (int tab = 0; tab < tabs.count(); ++tab) {
+            titles.append(tabs.tabText(tab).toLower());
+        }
+        QCOMPARE(titles.join('|'), studio_tabs);
+    }
+
+    void an_imatrix_opened_as_a_model_waits_for_its_model() {
+        WindowDriver studio;
+        studio.window.commands().documents.open_as(FileRole::model, studio.imatrix);
+        QVERIFY(studio.settle() && !studio.workspace.has_model());
+        QVERIFY(studio.messages().value(0).text.contains("is an importance matrix"));
+        QVERIFY(studio.open() && studio.workspace.inputs().imatrix);
+        QVERIFY(studio.messages().isEmpty());
+    }
+
+    void the_about_box_names_both_licences() {
+        WindowDriver studio;
+        studio.window.commands().about.trigger();
+        QVERIFY(studio.question() != nullptr);
+        QVERIFY(studio.question()->text().contains("MIT") && studio.question()->text().contains("GPL-3.0"));
     }
 };
 

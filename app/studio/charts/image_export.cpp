@@ -1,6 +1,6 @@
 #include "app/studio/charts/image_export.hpp"
 
-#include "app/studio/views/file_dialog.hpp"
+#include "app/studio/views/widgets/file_dialog.hpp"
 #include "engine/error.hpp"
 #include "engine/os/output_file.hpp"
 #include "engine/text.hpp"

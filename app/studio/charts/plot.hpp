@@ -70,9 +70,6 @@ enum class Mark { dot, square, diamond, triangle, star };
 /// Which of the points that share a few pixels is drawn, so that outliers show however many points there are.
 enum class Keep { all, highest, lowest, extremes };
 
-/// Where the marks of a series stand. Along the floor, y is ignored: use it for "lossless" or "not measured".
-enum class Place { left_axis, right_axis, floor };
-
 struct Series {
     /// For the legend, which leaves out series with no name or no points.
     QString name;
@@ -85,7 +82,8 @@ struct Series {
     /// A bar's or bin's width along x.
     double width = 1;
     Keep keep = Keep::all;
-    Place place = Place::left_axis;
+    /// Its marks stand along the floor, whatever their y: for "lossless" or "not measured".
+    bool is_on_floor = false;
     /// In rising order of x, except for marks with Keep::all.
     std::vector<Point> points;
 };
@@ -96,8 +94,6 @@ struct Guide {
     /// For the legend.
     QString label;
     Ink ink = Ink::error;
-    /// At an x value, not a value of the left axis.
-    bool vertical = false;
 };
 
 struct Plot {
@@ -108,8 +104,6 @@ struct Plot {
     QString message;
     Axis x;
     Axis y;
-    /// Shown only while a series is placed on it.
-    Axis right;
     /// Later series are drawn over earlier ones.
     std::vector<Series> series;
     std::vector<Guide> guides;

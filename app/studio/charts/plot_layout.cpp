@@ -16,14 +16,13 @@ bool has_width(const Series& series) {
 }
 
 bool is_on_floor(const Series& series, const Point& point, Scale scale) {
-    return series.place == Place::floor ||
-           (scale == Scale::logarithmic && point.y <= 0 && !has_width(series));
+    return series.is_on_floor || (scale == Scale::logarithmic && point.y <= 0 && !has_width(series));
 }
 
 bool is_in_view(const Series& series, const Point& point, Range view) {
     const double reach = has_width(series) ? series.width / 2 : 0;
     return point.x + reach >= view.low && point.x - reach <= view.high &&
-           (series.place == Place::floor || !std::isnan(point.y));
+           (series.is_on_floor || !std::isnan(point.y));
 }
 
 Range whole_x(const Plot& plot) {
@@ -42,17 +41,12 @@ Range whole_x(const Plot& plot) {
             extent.add(point.x + reach);
         }
     }
-    for (const Guide& guide : plot.guides) {
-        if (guide.vertical) {
-            extent.add(guide.value);
-        }
-    }
     return extent.padded(has_marks ? 0.05 : 0);
 }
 
 // None if the axis has nothing to show.
-std::optional<Range> fitted_y(const Plot& plot, Place place, Range view) {
-    const Axis& axis = place == Place::right_axis ? plot.right : plot.y;
+std::optional<Range> fitted_y(const Plot& plot, Range view) {
+    const Axis& axis = plot.y;
     Extent extent(axis.scale);
     if (axis.range) {
         extent.add(axis.range->low);
@@ -61,7 +55,7 @@ std::optional<Range> fitted_y(const Plot& plot, Place place, Range view) {
     }
     for (const Series& series : plot.series) {
         for (const Point& point : series.points) {
-            if (series.place == place && is_in_view(series, point, view)) {
+            if (!series.is_on_floor && is_in_view(series, point, view)) {
                 extent.add(point.y);
                 extent.add(point.y - point.uncertainty);
                 extent.add(point.y + point.uncertainty);
@@ -70,9 +64,7 @@ std::optional<Range> fitted_y(const Plot& plot, Place place, Range view) {
         }
     }
     for (const Guide& guide : plot.guides) {
-        if (!guide.vertical && place == Place::left_axis) {
-            extent.add(guide.value);
-        }
+        extent.add(guide.value);
     }
     if (extent.is_empty()) {
         return std::nullopt;
@@ -86,9 +78,8 @@ std::optional<Range> fitted_y(const Plot& plot, Place place, Range view) {
 
 bool needs_floor(const Plot& plot) {
     return std::ranges::any_of(plot.series, [&](const Series& series) {
-        const Scale scale = (series.place == Place::right_axis ? plot.right : plot.y).scale;
-        return std::ranges::any_of(series.points,
-                                   [&](const Point& point) { return is_on_floor(series, point, scale); });
+        return std::ranges::any_of(
+            series.points, [&](const Point& point) { return is_on_floor(series, point, plot.y.scale); });
     });
 }
 
@@ -195,7 +186,7 @@ void add_outline(PlacedSeries& placed, const Layout& layout, const Series& serie
 
 PlacedSeries place(const Series& series, const Layout& layout) {
     PlacedSeries placed{.drawn = points_to_draw(series, layout.x),
-                        .base = std::round(layout.axis_of(series).pixel_within(0))};
+                        .base = std::round(layout.y.pixel_within(0))};
     if (has_width(series)) {
         add_outline(placed, layout, series);
         return placed;
@@ -214,14 +205,9 @@ PlacedSeries place(const Series& series, const Layout& layout) {
 
 } // namespace
 
-const PlacedAxis& Layout::axis_of(const Series& of) const {
-    return of.place == Place::right_axis && right ? *right : y;
-}
-
 QPointF Layout::position_of(const Series& of, const Point& point) const {
-    const PlacedAxis& axis = axis_of(of);
-    return {x.pixel_of(point.x), is_on_floor(of, point, axis.scale) ? area.bottom() - floor_height / 2
-                                                                    : axis.pixel_within(point.y)};
+    return {x.pixel_of(point.x),
+            is_on_floor(of, point, y.scale) ? area.bottom() - floor_height / 2 : y.pixel_within(point.y)};
 }
 
 Layout lay_out(const Plot& plot, std::optional<Range> zoom, const QRectF& bounds,
@@ -234,27 +220,15 @@ Layout lay_out(const Plot& plot, std::optional<Range> zoom, const QRectF& bounds
     const Range view = zoom.value_or(layout.whole);
 
     const double bottom = layout.area.bottom() - (needs_floor(plot) ? floor_height : 0);
-    const auto place_y = [&](const Axis& axis, Place place) {
-        const std::optional<Range> range = fitted_y(plot, place, view);
-        PlacedAxis placed{{axis.scale, range.value_or(Range{1, 10}), bottom, layout.area.top()}};
-        if (range) {
-            placed.ticks = choose_ticks(axis, placed, line * 1.25);
-        }
-        return placed;
-    };
-    const auto room_for = [&](const Axis& axis, const PlacedAxis& placed) {
-        // Rounded up, so that the plot does not shift each time a label gains a digit.
-        constexpr double step = 12;
-        return std::ceil(widest_label(placed.ticks, metrics) / step) * step + label_gap + title_room(axis);
-    };
-    layout.y = place_y(plot.y, Place::left_axis);
-    layout.area.setLeft(bounds.left() + room_for(plot.y, layout.y));
-    if (std::ranges::any_of(plot.series, [](const Series& series) {
-            return series.place == Place::right_axis && !series.points.empty();
-        })) {
-        layout.right = place_y(plot.right, Place::right_axis);
-        layout.area.setRight(bounds.right() - room_for(plot.right, *layout.right));
+    const std::optional<Range> range = fitted_y(plot, view);
+    layout.y = {{plot.y.scale, range.value_or(Range{1, 10}), bottom, layout.area.top()}};
+    if (range) {
+        layout.y.ticks = choose_ticks(plot.y, layout.y, line * 1.25);
     }
+    // Rounded up, so that the plot does not shift each time a label gains a digit.
+    constexpr double step = 12;
+    const double label_room = std::ceil(widest_label(layout.y.ticks, metrics) / step) * step + label_gap;
+    layout.area.setLeft(bounds.left() + label_room + title_room(plot.y));
     layout.area.setWidth(std::max(layout.area.width(), 2 * floor_height));
 
     layout.x = {{plot.x.scale, view, layout.area.left(), layout.area.right()}};

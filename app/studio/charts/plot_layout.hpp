@@ -33,10 +33,8 @@ struct Layout {
     Range whole;
     PlacedAxis x;
     PlacedAxis y;
-    std::optional<PlacedAxis> right;
     std::vector<PlacedSeries> series;
 
-    [[nodiscard]] const PlacedAxis& axis_of(const Series& of) const;
     [[nodiscard]] QPointF position_of(const Series& of, const Point& point) const;
 };
 

@@ -62,15 +62,14 @@ void draw_swatch(QPainter& painter, const Series& series, const QPointF& center,
     painter.restore();
 }
 
-void paint_y_labels(QPainter& painter, const Axis& axis, const PlacedAxis& placed, const QRectF& strip,
-                    Qt::Alignment alignment) {
+void paint_y_labels(QPainter& painter, const Axis& axis, const PlacedAxis& placed, const QRectF& strip) {
     const double line = QFontMetricsF(painter.font()).height();
     for (const Tick& tick : placed.ticks) {
         painter.drawText(QRectF(strip.left(), placed.pixel_of(tick.value) - line / 2, strip.width(), line),
-                         static_cast<int>(alignment | Qt::AlignVCenter), tick.label);
+                         Qt::AlignRight | Qt::AlignVCenter, tick.label);
     }
     painter.save();
-    painter.translate(alignment == Qt::AlignRight ? strip.left() : strip.right() - line, strip.bottom());
+    painter.translate(strip.left(), strip.bottom());
     painter.rotate(-90);
     draw_elided(painter, QRectF(-line, 0, strip.height() + 1.5 * line, line), Qt::AlignHCenter, axis.title);
     painter.restore();
@@ -83,8 +82,8 @@ void paint_error_bars(QPainter& painter, const Series& series, const PlacedSerie
         const Point& point = series.points[index];
         if (point.uncertainty > 0) {
             const double x = layout.x.pixel_of(point.x);
-            const double top = layout.axis_of(series).pixel_within(point.y + point.uncertainty);
-            const double bottom = layout.axis_of(series).pixel_within(point.y - point.uncertainty);
+            const double top = layout.y.pixel_within(point.y + point.uncertainty);
+            const double bottom = layout.y.pixel_within(point.y - point.uncertainty);
             painter.drawLines(QList<QLineF>{
                 {x, top, x, bottom}, {x - cap, top, x + cap, top}, {x - cap, bottom, x + cap, bottom}});
         }
@@ -97,13 +96,10 @@ QRectF box_for(const QPainter& painter, const QString& text) {
 }
 
 void paint_guide(QPainter& painter, const Guide& guide, const Layout& layout, const Theme& theme) {
-    const PlacedAxis& axis = guide.vertical ? layout.x : layout.y;
-    if (axis.contains(guide.value)) {
-        const double at = crisp(axis.pixel_of(guide.value));
-        const QRectF& area = layout.area;
+    if (layout.y.contains(guide.value)) {
+        const double y = crisp(layout.y.pixel_of(guide.value));
         painter.setPen(QPen(theme.color(guide.ink), 1, Qt::DashLine));
-        painter.drawLine(guide.vertical ? QLineF(at, area.top(), at, area.bottom())
-                                        : QLineF(area.left(), at, area.right(), at));
+        painter.drawLine(QLineF(layout.area.left(), y, layout.area.right(), y));
     }
 }
 
@@ -290,13 +286,7 @@ void paint_axes(QPainter& painter, const Plot& plot, const Layout& layout, const
     draw_elided(painter, {area.left(), area.bottom() + line + 4, area.width(), line}, Qt::AlignHCenter,
                 plot.x.title);
     paint_y_labels(painter, plot.y, layout.y,
-                   QRectF(QPointF(bounds.left(), area.top()), area.bottomLeft() - QPointF(6, 0)),
-                   Qt::AlignRight);
-    if (layout.right) {
-        paint_y_labels(painter, plot.right, *layout.right,
-                       QRectF(area.topRight() + QPointF(6, 0), QPointF(bounds.right(), area.bottom())),
-                       Qt::AlignLeft);
-    }
+                   QRectF(QPointF(bounds.left(), area.top()), area.bottomLeft() - QPointF(6, 0)));
     for (std::size_t index = 0; index < plot.series.size(); ++index) {
         painter.setPen(QPen(theme.color(plot.series[index].ink), 1.25));
         paint_error_bars(painter, plot.series[index], layout.series[index], layout);

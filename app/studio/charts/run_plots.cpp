@@ -3,7 +3,6 @@
 #include "app/studio/models/facts.hpp"
 #include "app/studio/models/text.hpp"
 #include "engine/plan/names.hpp"
-#include "engine/text.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -12,7 +11,6 @@ namespace bitlathe::studio {
 namespace {
 
 using plot::Mark;
-using plot::Place;
 using State = Reading::State;
 
 struct Threshold {
@@ -33,7 +31,7 @@ std::vector<plot::Series> empty_series(const RunFigures& run, const Measure& mea
                                      .ink = Ink::faint,
                                      .mark = Mark::square,
                                      .size = 3,
-                                     .place = Place::floor};
+                                     .is_on_floor = true};
     series[RunSeries::reference] = {.name = sampled ? "Reference, sampled" : "Reference",
                                     .ink = Ink::reference,
                                     .mark = sampled ? Mark::diamond : Mark::dot,
@@ -58,7 +56,7 @@ std::vector<plot::Series> empty_series(const RunFigures& run, const Measure& mea
                                        .mark = Mark::triangle,
                                        .size = 9};
     series[RunSeries::lossless] = {
-        .name = "Lossless", .ink = Ink::lossless, .mark = Mark::diamond, .size = 10, .place = Place::floor};
+        .name = "Lossless", .ink = Ink::lossless, .mark = Mark::diamond, .size = 10, .is_on_floor = true};
     series[RunSeries::not_finite] = {
         .name = "NaN or infinity", .ink = Ink::error, .mark = Mark::star, .size = 12};
     for (plot::Series& one : series) {
@@ -205,7 +203,7 @@ plot::Plot run_plot(const RunFigures& run, const Measure& measure, std::optional
     }
     plot.message = why_empty(run, measure, measured > 0 || !plot.series[RunSeries::previous].points.empty());
     if (measure.needs_reference() && uncompared > 0 && plot.message.isEmpty()) {
-        plot.note += " · " + shown(counted(uncompared, "tensor")) + " not compared";
+        plot.note += " · " + counted_text(uncompared, "tensor") + " not compared";
     }
 
     if (measure.kind == Measure::Kind::ratio && run.effort == Effort::best) {
@@ -222,7 +220,7 @@ QString column_text(const RunFigures& run, const Measure& measure, std::size_t c
     QString text = QString("%1: %2").arg(measure.name, reading_text(measure, now));
     const bool sampled = run.reference.sampled();
     if (now != nullptr && measure.kind == Measure::Kind::agreement && now->block_agreement) {
-        text += " of " + shown(counted(now->blocks_compared, sampled ? "sampled block" : "block"));
+        text += " of " + counted_text(now->blocks_compared, sampled ? "sampled block" : "block");
     }
     if (now != nullptr && measure.reference_field != nullptr && now->*measure.reference_field) {
         text +=

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/studio/charts/measures.hpp"
 #include "app/studio/charts/plot.hpp"
+#include "app/studio/models/measures.hpp"
 #include "engine/plan/plan.hpp"
 
 #include <optional>

@@ -3,7 +3,6 @@
 #include "app/studio/models/text.hpp"
 #include "engine/imatrix/coverage.hpp"
 #include "engine/report/summary.hpp"
-#include "engine/text.hpp"
 
 #include <QLocale>
 
@@ -91,7 +90,7 @@ QString plan_summary(const Plan& plan) {
           std::pair{plan.count(Severity::warning), "warning"},
           std::pair{plan.count(Severity::error), "error"}}) {
         if (count > 0) {
-            parts.append(shown(counted(count, noun)));
+            parts.append(counted_text(count, noun));
         }
     }
     return parts.join(" · ");
@@ -105,10 +104,9 @@ Facts model_facts(const Workspace& workspace, const Runner& runner) {
     Facts facts{.title = file_name(model.path())};
     facts.lines = {
         {"Architecture", model.architecture().empty() ? "not stated" : shown(model.architecture())},
-        {"Weights", count_text(static_cast<double>(model.weights())) + " in " +
-                        shown(counted(plan.tensors.size(), "tensor"))},
-        {"Importance",
-         plan.inputs.imatrix ? "for " + shown(counted(with_importance, "tensor")) : "no imatrix"},
+        {"Weights", short_count_text(static_cast<double>(model.weights())) + " in " +
+                        counted_text(plan.tensors.size(), "tensor")},
+        {"Importance", plan.inputs.imatrix ? "for " + counted_text(with_importance, "tensor") : "no imatrix"},
         {"Source", size_text(model.file_bytes()) + " · " + bits_text(model.bits_per_weight())},
         {"Output", size_text(plan.bytes()) + " · " + bits_text(plan.bits_per_weight())},
     };

@@ -19,6 +19,9 @@ QVariant HeadedTableModel::headerData(int section, Qt::Orientation orientation, 
     if (role == Qt::TextAlignmentRole) {
         return (headings_[section].side | Qt::AlignVCenter).toInt();
     }
+    if (role == Qt::ToolTipRole) {
+        return headings_[section].explanation;
+    }
     return role == Qt::DisplayRole ? headings_[section].title : QVariant();
 }
 
@@ -30,7 +33,7 @@ QVariant HeadedTableModel::data(const QModelIndex& index, int role) const {
     case Qt::DisplayRole:
         return text(index.row(), index.column());
     case Qt::ToolTipRole:
-        return plain_tooltip(text(index.row(), index.column()));
+        return plain_tooltip(tooltip(index.row(), index.column()));
     case Qt::TextAlignmentRole:
         return headerData(index.column(), Qt::Horizontal, role);
     default:

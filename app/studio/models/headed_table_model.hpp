@@ -13,6 +13,8 @@ public:
     struct Heading {
         QString title;
         Qt::AlignmentFlag side = Qt::AlignLeft;
+        /// For its tooltip.
+        QString explanation;
     };
 
     [[nodiscard]] int rowCount(const QModelIndex& parent = {}) const final;
@@ -21,11 +23,13 @@ public:
     [[nodiscard]] QVariant data(const QModelIndex& index, int role = Qt::DisplayRole) const final;
 
 protected:
-    explicit HeadedTableModel(std::vector<Heading> headings) : headings_(std::move(headings)) {}
+    explicit HeadedTableModel(std::vector<Heading> headings, QObject* parent = nullptr)
+        : QAbstractTableModel(parent), headings_(std::move(headings)) {}
 
     [[nodiscard]] virtual std::size_t rows() const = 0;
-    /// Also the cell's tooltip, since a column may be too narrow for it.
     [[nodiscard]] virtual QString text(std::size_t row, int column) const = 0;
+    /// The text, unless there is more to say, since a column may be too narrow for it.
+    [[nodiscard]] virtual QString tooltip(std::size_t row, int column) const { return text(row, column); }
     /// For every other role.
     [[nodiscard]] virtual QVariant extra(std::size_t /*row*/, int /*column*/, int /*role*/) const {
         return {};

@@ -6,7 +6,6 @@
 #include <QStringList>
 
 #include <algorithm>
-#include <array>
 #include <unordered_map>
 
 namespace bitlathe::studio {
@@ -21,7 +20,7 @@ bool is_equal(const Value& one, const Value& other) {
 } // namespace
 
 MetadataModel::MetadataModel(const Workspace& workspace, QObject* parent)
-    : QAbstractTableModel(parent), workspace_(workspace) {
+    : HeadedTableModel({{"Key"}, {"Type"}, {"Value"}, {"In the output"}}, parent), workspace_(workspace) {
     connect(&workspace, &Workspace::plan_changed, this, &MetadataModel::refresh);
     refresh();
 }
@@ -40,14 +39,14 @@ QString MetadataModel::full_text(int row) const {
             text.remove_prefix(std::min(line.size() + 1, text.size()));
         }
         if (left_out > 0) {
-            lines.append("… and " + shown(counted(left_out, "more byte")));
+            lines.append("… and " + counted_text(left_out, "more byte"));
         }
     } else if (content.type() == ValueType::array) {
         for (const Value& item : content.first_items(most_items)) {
             lines.append(QString("%1\t%2").arg(QString::number(lines.size()), shown(item.summary())));
         }
         if (content.item_count() > most_items) {
-            lines.append("… and " + shown(counted(content.item_count() - most_items, "more item")));
+            lines.append("… and " + counted_text(content.item_count() - most_items, "more item"));
         }
     } else {
         lines.append(shown(content.summary()));
@@ -55,38 +54,17 @@ QString MetadataModel::full_text(int row) const {
     return lines.join('\n');
 }
 
-int MetadataModel::rowCount(const QModelIndex& parent) const {
-    return parent.isValid() ? 0 : static_cast<int>(rows_.size());
-}
-
-int MetadataModel::columnCount(const QModelIndex& parent) const {
-    return parent.isValid() ? 0 : column_count;
-}
-
-QVariant MetadataModel::headerData(int section, Qt::Orientation orientation, int role) const {
-    constexpr std::array<const char*, column_count> titles{"Key", "Type", "Value", "In the output"};
-    const bool has_title =
-        orientation == Qt::Horizontal && role == Qt::DisplayRole && section >= 0 && section < column_count;
-    return has_title ? titles.at(section) : QVariant();
-}
-
-QVariant MetadataModel::data(const QModelIndex& index, int role) const {
-    if (!index.isValid() || (role != Qt::DisplayRole && role != Qt::ToolTipRole)) {
-        return {};
-    }
-    if (role == Qt::ToolTipRole) {
-        return plain_tooltip(data(index, Qt::DisplayRole).toString());
-    }
-    const Row& row = rows_[index.row()];
-    switch (index.column()) {
+QString MetadataModel::text(std::size_t row, int column) const {
+    const Metadata::Entry& entry = rows_[row].entry;
+    switch (column) {
     case key:
-        return shown(row.entry.key);
+        return shown(entry.key);
     case type:
-        return shown(row.entry.value.type_label());
+        return shown(entry.value.type_label());
     case value:
-        return shown(row.entry.value.summary());
+        return shown(entry.value.summary());
     default:
-        return row.change;
+        return rows_[row].change;
     }
 }
 

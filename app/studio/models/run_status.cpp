@@ -4,13 +4,21 @@
 
 namespace bitlathe::studio {
 
+void RunStatus::follow(const Progress& progress, std::string_view device_name) {
+    device = shown(device_name);
+    weights_done = progress.weights_done;
+    weights_total = progress.weights_total;
+    weights_kept = progress.weights_kept;
+    seconds = progress.seconds;
+}
+
 double RunStatus::share_done() const {
     return weights_total == 0 ? 0 : static_cast<double>(weights_done) / static_cast<double>(weights_total);
 }
 
 QString RunStatus::text() const {
     const double rate = seconds > 0 ? static_cast<double>(weights_done - weights_kept) / seconds : 0;
-    const QString speed = count_text(rate) + " weights/s";
+    const QString speed = short_count_text(rate) + " weights/s";
     const QString percent = QString::number(static_cast<int>(100 * share_done())) + '%';
     const QString aftermath = only_measures  ? ""
                               : is_resumable ? " The next run will carry on from here."

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "engine/run/run.hpp"
+
 #include <QString>
 
 #include <cstdint>
+#include <string_view>
 
 namespace bitlathe::studio {
 
@@ -25,6 +28,8 @@ struct RunStatus {
     /// The part of `weights_done` that an earlier run had encoded.
     std::uint64_t weights_kept = 0;
     double seconds = 0;
+
+    void follow(const Progress& progress, std::string_view device_name);
 
     [[nodiscard]] double share_done() const;
     /// Such as `61% · 412M weights/s · 0:14 left`.

@@ -1,21 +1,18 @@
 #include "app/studio/models/runner.hpp"
 
+#include "app/studio/models/runner_task.hpp"
 #include "app/studio/models/text.hpp"
-#include "engine/compare/compare.hpp"
-#include "engine/compare/gate.hpp"
 #include "engine/os/paths.hpp"
 #include "engine/text.hpp"
 
 #include <algorithm>
 #include <set>
-#include <unordered_map>
 #include <utility>
 
 namespace bitlathe::studio {
 namespace {
 
 using Stage = RunStatus::Stage;
-using Update = BackgroundJob::Update;
 
 QString label_for(const Recipe& recipe) {
     std::string label{title_of(recipe)};
@@ -31,166 +28,11 @@ QString failure_summary(const Report& report) {
     }
     const Failure& first = report.failures.front();
     return QString("%1 failed %2. %3: %4")
-        .arg(shown(counted(tensors.size(), "tensor")), report.gate ? "the gate" : "the checks",
+        .arg(counted_text(tensors.size(), "tensor"), report.gate ? "the gate" : "the checks",
              shown(first.tensor), shown(first.message));
 }
 
 } // namespace
-
-/// The part of the work that is done on the job's thread. It reaches the runner only through updates.
-class Runner::Task {
-public:
-    Task(Runner& runner, Plan plan, RunOptions options)
-        : runner_(&runner),
-          plan_(std::move(plan)),
-          settings_(runner.workspace_.settings()),
-          gate_(runner.workspace_.project().gate()),
-          options_(std::move(options)) {}
-
-    Update quantize(const BackgroundJob::Context& context) {
-        prepare(context, false);
-        Report report = run(plan_, *backend_, options_, observer(), context.stop);
-        judge(report, plan_, gate_);
-        if (!settings_.report.empty()) {
-            try {
-                save_report(report, settings_.report);
-            } catch (const Error& error) { // The output is there all the same.
-                post([message = std::string(error.what())](Runner& runner) {
-                    Q_EMIT runner.failed(shown(message));
-                });
-            }
-        }
-        const std::string& first = plan_.files.front().path;
-        const bool is_whole_file =
-            plan_.files_to_write().size() == plan_.files.size() && !os::probe_output(first).is_stream;
-        return completion(std::move(report), is_whole_file ? Model::open(first) : nullptr);
-    }
-
-    Update measure(const std::string& path, const BackgroundJob::Context& context) {
-        const std::shared_ptr<const Model> file = Model::open(path);
-        const Comparison comparison = pair_with(file, context);
-        if (comparison.pairs.empty()) {
-            throw Error(printable(path) + ": it has no tensor of " + printable(plan_.inputs.model->path()));
-        }
-        prepare(context, true);
-        plan_.inputs.reference = comparison.inputs.reference;
-        post([results = Results{.plan = plan_, .report = aligned(comparison.report), .is_opened_file = true},
-              path](Runner& runner) mutable {
-            results.label = file_name(path);
-            runner.opened_path_ = QString::fromStdString(path);
-            runner.begin(std::move(results));
-            runner.enter(runner.status_.stage);
-        });
-        return completion(
-            compare(comparison, *backend_, gate_.value_or(Gate{}), options_, observer(), context.stop), file);
-    }
-
-    /// Being cancelled is not a failure.
-    template <class Body>
-    BackgroundJob::Work as_work(const Body& body) && {
-        return
-            [task = std::make_shared<Task>(std::move(*this)), body](const BackgroundJob::Context& context) {
-                try {
-                    return body(*task, context);
-                } catch (const Cancelled&) {
-                    return Update([runner = task->runner_] { runner->enter(Stage::cancelled); });
-                }
-            };
-    }
-
-private:
-    template <class Change>
-    void post(Change change) const {
-        post_([runner = runner_, change = std::move(change)]() mutable { change(*runner); });
-    }
-
-    void prepare(const BackgroundJob::Context& context, bool by_source_name) {
-        post_ = context.post;
-        for (std::size_t index = 0; index < plan_.tensors.size(); ++index) {
-            const PlannedTensor& tensor = plan_.tensors[index];
-            rows_.emplace(by_source_name ? tensor.source->name : tensor.name, index);
-        }
-        options_.notify = [this](const std::string& line) {
-            // The status bar has just named the output.
-            const std::string output = printable(plan_.files.front().path) + ": ";
-            post([note = line.starts_with(output) ? line.substr(output.size()) : line](Runner& runner) {
-                runner.status_.note = shown(note);
-            });
-        };
-        backend_ = open_backend(
-            settings_.device,
-            [this](const std::string& line) {
-                post([line](Runner& runner) { Q_EMIT runner.noticed(shown(line)); });
-            },
-            Notices::problems);
-    }
-
-    /// A sampled reference cannot encode some types without an imatrix, but their error can still be shown.
-    Comparison pair_with(const std::shared_ptr<const Model>& file,
-                         const BackgroundJob::Context& context) const {
-        try {
-            return pair_up(plan_.inputs, file);
-        } catch (const Error& error) {
-            Comparison alone = pair_up({plan_.inputs.model, plan_.inputs.imatrix}, file);
-            context.post([runner = runner_, cause = std::string(error.what())] {
-                Q_EMIT runner->noticed("Measured without the reference. " + shown(cause));
-            });
-            return alone;
-        }
-    }
-
-    [[nodiscard]] Observer observer() const {
-        return [this](const Progress& progress) {
-            std::vector<std::pair<std::size_t, TensorReport>> changed;
-            for (const TensorReport& tensor : progress.tensors) {
-                if (const auto row = rows_.find(tensor.name); row != rows_.end()) {
-                    changed.emplace_back(row->second, tensor);
-                }
-            }
-            post([progress, changed = std::move(changed), device = backend_->name()](Runner& runner) {
-                for (const auto& [row, tensor] : changed) {
-                    runner.last_.report.tensors[row] = tensor;
-                }
-                RunStatus& status = runner.status_;
-                status.device = shown(device);
-                status.weights_done = progress.weights_done;
-                status.weights_total = progress.weights_total;
-                status.weights_kept = progress.weights_kept;
-                status.seconds = progress.seconds;
-                Q_EMIT runner.progressed();
-            });
-        };
-    }
-
-    /// The report with a row for each tensor of the plan.
-    [[nodiscard]] Report aligned(Report report) const {
-        std::vector<TensorReport> given =
-            std::exchange(report.tensors, std::vector<TensorReport>(plan_.tensors.size()));
-        for (TensorReport& tensor : given) {
-            if (const auto row = rows_.find(tensor.name); row != rows_.end()) {
-                report.tensors[row->second] = std::move(tensor);
-            }
-        }
-        return report;
-    }
-
-    [[nodiscard]] Update completion(Report report, std::shared_ptr<const Model> file) const {
-        auto whole = std::make_shared<const Report>(std::move(report));
-        return [runner = runner_, rows = aligned(*whole), whole, file = std::move(file)]() mutable {
-            runner->complete(std::move(rows), whole, file);
-        };
-    }
-
-    Runner* runner_;
-    Plan plan_;
-    RunSettings settings_;
-    std::optional<Gate> gate_;
-    RunOptions options_;
-    std::function<void(Update)> post_;
-    /// The index in the plan of each name that the engine reports.
-    std::unordered_map<std::string, std::size_t> rows_;
-    std::unique_ptr<Backend> backend_;
-};
 
 Runner::Runner(const Workspace& workspace) : workspace_(workspace) {
     connect(&job_, &BackgroundJob::failed, this, [this](const QString& message) {
@@ -222,12 +64,9 @@ void Runner::start() {
     status_ = {.output_name = file_name(plan.files_to_write().front().path),
                .is_resumable = plan.destination.resume};
     if (const std::size_t others = plan.files_to_write().size() - 1; others > 0) {
-        status_.output_name += " and " + shown(counted(others, "more shard"));
+        status_.output_name += " and " + counted_text(others, "more shard");
     }
-    job_.start(
-        Task(*this, plan, std::move(options)).as_work([](Task& task, const BackgroundJob::Context& context) {
-            return task.quantize(context);
-        }));
+    job_.start(Task::to_quantize(*this, std::move(options)));
     begin(std::move(results));
     Q_EMIT started();
     enter(Stage::running);
@@ -239,10 +78,7 @@ void Runner::open_file(const QString& path) {
     }
     opened_inputs_ = workspace_.inputs();
     status_ = {.output_name = file_name(path.toStdString()), .only_measures = true};
-    job_.start(Task(*this, workspace_.plan(), run_options())
-                   .as_work([name = path.toStdString()](Task& task, const BackgroundJob::Context& context) {
-                       return task.measure(name, context);
-                   }));
+    job_.start(Task::to_measure(*this, run_options(), path.toStdString()));
     Q_EMIT started();
     enter(Stage::running);
 }

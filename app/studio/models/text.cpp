@@ -24,6 +24,10 @@ QString menu_text(QString text) {
     return text.replace('&', "&&");
 }
 
+QString sentence(const QString& phrase) {
+    return phrase.isEmpty() ? phrase : phrase.left(1).toUpper() + phrase.mid(1) + '.';
+}
+
 QString type_text(Type type) {
     return shown(info(type).name);
 }
@@ -48,7 +52,11 @@ QString percent_text(double share) {
     return QString::number(std::floor(share * 1e4 + slack) / 100, 'f', 2) + '%';
 }
 
-QString count_text(double count) {
+QString counted_text(std::uint64_t count, std::string_view noun) {
+    return QString::fromStdString(counted(count, noun));
+}
+
+QString short_count_text(double count) {
     QString suffix;
     for (const char larger : {'K', 'M', 'G', 'T'}) {
         if (count >= 999.5) {

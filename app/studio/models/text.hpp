@@ -19,6 +19,9 @@ namespace bitlathe::studio {
 /// In a menu or on a button, an ampersand would become a shortcut. This makes it show.
 [[nodiscard]] QString menu_text(QString text);
 
+/// One of the engine's phrases, with a capital and a full stop. It must not start with a file's name.
+[[nodiscard]] QString sentence(const QString& phrase);
+
 [[nodiscard]] QString type_text(Type type);
 [[nodiscard]] QString size_text(std::uint64_t bytes);
 [[nodiscard]] QString bits_text(double bits_per_weight);
@@ -26,8 +29,10 @@ namespace bitlathe::studio {
 [[nodiscard]] QString error_text(double error);
 /// A share from 0 to 1, rounded down so that only a full share reads `100%`.
 [[nodiscard]] QString percent_text(double share);
+/// Such as `1 tensor` or `3 tensors`.
+[[nodiscard]] QString counted_text(std::uint64_t count, std::string_view noun);
 /// Such as `124M`.
-[[nodiscard]] QString count_text(double count);
+[[nodiscard]] QString short_count_text(double count);
 /// Such as `0:14` or `1:02:03`.
 [[nodiscard]] QString clock_text(double seconds);
 

@@ -3,6 +3,7 @@
 #include "app/studio/models/text.hpp"
 #include "engine/demo/demo.hpp"
 #include "engine/plan/options.hpp"
+#include "engine/project/file_kind.hpp"
 #include "engine/project/pins.hpp"
 #include "engine/project/project_file.hpp"
 #include "engine/project/recipe_file.hpp"
@@ -48,6 +49,13 @@ std::vector<std::size_t> eligible_tensors(const Plan& plan) {
         }
     }
     return tensors;
+}
+
+Recipe with_own_pins_only(Recipe recipe) {
+    for (const auto& [tensor, reason] : std::exchange(recipe.pin_reasons, {})) {
+        recipe.pins.erase(tensor);
+    }
+    return recipe;
 }
 
 Workspace::Workspace() : usual_reference_{.kind = Reference::Kind::builtin} {
@@ -105,12 +113,19 @@ void Workspace::open_project(const QString& path, const QString& model) {
          });
 }
 
-void Workspace::open_by_name(const QString& path) {
-    if (path.toStdString().ends_with(project_extension)) {
-        open_project(path);
-    } else {
-        open_model(path);
-    }
+void Workspace::open_by_content(const QString& path) {
+    load(model_job_, [this, name = path.toStdString()](const Context&) {
+        return [this, name, kind = kind_of_file(name, nullptr)] {
+            const QString file = QString::fromStdString(name);
+            if (kind == FileKind::project) {
+                open_project(file);
+            } else if (kind == FileKind::imatrix) {
+                open_imatrix(file);
+            } else {
+                open_model(file);
+            }
+        };
+    });
 }
 
 void Workspace::open_imatrix(const QString& path) {
@@ -121,6 +136,10 @@ void Workspace::open_imatrix(const QString& path) {
             change("Change the imatrix", std::move(project));
             if (imatrix) {
                 Q_EMIT file_used(FileRole::imatrix, QString::fromStdString(imatrix->path()));
+            }
+            if (imatrix && !has_model() && !model_job_.is_busy()) {
+                Q_EMIT noticed(file_name(imatrix->path()) +
+                               " is an importance matrix. Now open the model that it was made for.");
             }
         };
     });
@@ -172,11 +191,8 @@ void Workspace::save_project(const QString& path) {
 }
 
 void Workspace::set_mix(Mix mix) {
-    Recipe changed = recipe();
+    Recipe changed = with_own_pins_only(recipe());
     changed.mix = mix;
-    for (const auto& [tensor, reason] : std::exchange(changed.pin_reasons, {})) {
-        changed.pins.erase(tensor);
-    }
     edit("Choose " + shown(info(mix).name), std::move(changed));
 }
 
@@ -242,8 +258,8 @@ void Workspace::select_all(std::vector<std::size_t> tensors, std::optional<std::
     }
     std::ranges::sort(tensors);
     tensors.erase(std::unique(tensors.begin(), tensors.end()), tensors.end());
-    if (current != selection_ || tensors != selected_) {
-        selection_ = current;
+    if (current != current_tensor_ || tensors != selected_) {
+        current_tensor_ = current;
         selected_ = std::move(tensors);
         Q_EMIT selection_changed();
     }

@@ -17,6 +17,9 @@ namespace bitlathe::studio {
 /// The indices of the tensors that can be quantized.
 [[nodiscard]] std::vector<std::size_t> eligible_tensors(const Plan& plan);
 
+/// Drops the pins that have a reason: those of a fit or another file.
+[[nodiscard]] Recipe with_own_pins_only(Recipe recipe);
+
 /// What a file was opened as. A project counts as a model.
 enum class FileRole { model, imatrix, reference };
 
@@ -36,8 +39,8 @@ public:
     void open_demo(const QString& directory);
     /// `model` is where its model is now, if model_not_found was emitted.
     void open_project(const QString& path, const QString& model = {});
-    /// Opens a project or a model, as the extension says.
-    void open_by_name(const QString& path);
+    /// Opens a project or a model, or loads an imatrix, whichever the file is.
+    void open_by_content(const QString& path);
     /// An empty path means none.
     void open_imatrix(const QString& path);
     /// Takes a path, `builtin`, or an empty string for none.
@@ -91,7 +94,7 @@ public:
     /// Every selected tensor, in the plan's order.
     [[nodiscard]] const std::vector<std::size_t>& selected() const { return selected_; }
     /// The current one among them: an index into the plan's tensors.
-    [[nodiscard]] std::optional<std::size_t> selection() const { return selection_; }
+    [[nodiscard]] std::optional<std::size_t> current_tensor() const { return current_tensor_; }
 
 Q_SIGNALS:
     /// These two surround a change in which tensors there are, by opening a model or pruning its layers.
@@ -123,7 +126,7 @@ private:
     QString project_path_;
     Reference usual_reference_;
     Plan plan_;
-    std::optional<std::size_t> selection_;
+    std::optional<std::size_t> current_tensor_;
     std::vector<std::size_t> selected_;
     QUndoStack history_;
 

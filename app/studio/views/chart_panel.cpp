@@ -43,7 +43,6 @@ ChartPanel::ChartPanel(Workspace& workspace, const Runner& runner, QWidget* pare
     });
     connect(&probe_, &OutputProbe::finished, this, &ChartPanel::redraw);
     connect(&runner, &Runner::stage_changed, this, &ChartPanel::redraw);
-    connect(&workspace, &Workspace::settings_changed, this, &ChartPanel::redraw);
     connect(&workspace, &Workspace::model_about_to_change, this, [this] {
         tensors_.clear();
         cards_.front()->chart().set_zoom(std::nullopt);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/studio/charts/output_probe.hpp"
 #include "app/studio/charts/run_plots.hpp"
+#include "app/studio/models/output_probe.hpp"
 #include "app/studio/models/runner.hpp"
 #include "app/studio/models/workspace.hpp"
 

@@ -3,10 +3,9 @@
 #include "app/studio/models/recent_files.hpp"
 #include "app/studio/models/text.hpp"
 #include "app/studio/theme.hpp"
-#include "app/studio/views/confirm.hpp"
+#include "app/studio/views/widgets/confirm.hpp"
 #include "engine/project/command.hpp"
 #include "engine/project/pins.hpp"
-#include "engine/text.hpp"
 
 #include <QApplication>
 #include <QClipboard>
@@ -190,7 +189,7 @@ void Commands::start_run() {
         runner_.start();
         return;
     }
-    const QString others = names.size() == 1 ? "" : " and " + shown(counted(names.size() - 1, "more file"));
+    const QString others = names.size() == 1 ? "" : " and " + counted_text(names.size() - 1, "more file");
     confirm(window_, QString("Replace %1%2?").arg(names.front(), others),
             "An existing file stays as it is until the new one is complete.", "Replace",
             [this] { runner_.start(); });
@@ -201,18 +200,21 @@ void Commands::pin_like_opened_file() {
     Pinning pinning = pin_like(workspace_.plan(), *results.file);
     workspace_.edit("Use the types of " + results.label, std::move(pinning.recipe));
     if (pinning.refused > 0) {
-        Q_EMIT noticed(shown(counted(pinning.refused, "tensor")) +
+        Q_EMIT noticed(counted_text(pinning.refused, "tensor") +
                        " cannot take the file's type. The type menu says why.");
     }
 }
 
 void Commands::show_about() {
-    QMessageBox::about(
-        window_, about.iconText(),
-        QString("<h3>Bitlathe %1</h3><p>A quantization studio for GGUF models.</p>"
+    const QString text =
+        QString("<h3>Bitlathe %1</h3><p>A quantization studio for GGUF models, running on Qt %2.</p>"
                 "<p>The sources are under the MIT licence. This program uses Qt Charts, and so is "
-                "distributed under GPL-3.0.</p>")
-            .arg(QCoreApplication::applicationVersion()));
+                "distributed under GPL-3.0, with no warranty.</p>")
+            .arg(QCoreApplication::applicationVersion(), qVersion());
+    auto* box = new QMessageBox(QMessageBox::NoIcon, about.iconText(), text, QMessageBox::Close, window_);
+    box->setIconPixmap(window_->windowIcon().pixmap(64));
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->open();
 }
 
 } // namespace bitlathe::studio

@@ -1,7 +1,6 @@
 #include "app/studio/views/details_panel.hpp"
 
-#include "app/studio/models/text.hpp"
-#include "app/studio/views/plain_label.hpp"
+#include "app/studio/views/widgets/plain_label.hpp"
 
 #include <QBoxLayout>
 #include <QGridLayout>
@@ -31,9 +30,8 @@ public:
             const auto& [label, value] = rows_[index];
             const Facts::Line line = index < facts.lines.size() ? facts.lines[index] : Facts::Line{};
             label->setText(line.label);
-            value->setText(line.value);
+            value->set_text_and_tooltip(line.value);
             value->setWordWrap(line.value.contains(' ')); // A name cannot wrap, and is elided instead.
-            value->setToolTip(plain_tooltip(line.value));
             label->setHidden(line.value.isEmpty());
             value->setHidden(line.value.isEmpty());
         }
@@ -83,7 +81,7 @@ void DetailsPanel::refresh() {
     if (!workspace_.has_model() || !isVisible()) {
         return;
     }
-    const std::optional<std::size_t> selection = workspace_.selection();
+    const std::optional<std::size_t> selection = workspace_.current_tensor();
     model_view_->show_facts(model_facts(workspace_, runner_));
     tensor_view_->show_facts(selection ? tensor_facts(workspace_, runner_, *selection) : Facts{});
 }

@@ -2,8 +2,8 @@
 
 #include "app/studio/models/recent_files.hpp"
 #include "app/studio/models/text.hpp"
-#include "app/studio/views/confirm.hpp"
-#include "app/studio/views/file_dialog.hpp"
+#include "app/studio/views/widgets/confirm.hpp"
+#include "app/studio/views/widgets/file_dialog.hpp"
 #include "engine/project/own_files.hpp"
 #include "engine/project/project_file.hpp"
 #include "engine/project/recipe_file.hpp"
@@ -21,8 +21,6 @@ namespace bitlathe::studio {
 namespace {
 
 using Purpose = FileRequest::Purpose;
-
-constexpr const char* recipe_filter = "Recipes (*.txt)";
 
 QString name_of(const QString& path) {
     return file_name(path.toStdString());
@@ -49,7 +47,7 @@ void Documents::open_any(const QStringList& paths) {
 void Documents::open_as(FileRole role, const QString& path) {
     switch (role) {
     case FileRole::model:
-        settle_unsaved_work([this, path] { workspace_.open_by_name(path); });
+        settle_unsaved_work([this, path] { workspace_.open_by_content(path); });
         break;
     case FileRole::imatrix:
         workspace_.open_imatrix(path);
@@ -187,7 +185,7 @@ void Documents::open_first(FileKind kind, const QString& path, const QStringList
         });
         return;
     }
-    if (!workspace_.has_model()) {
+    if (!workspace_.has_model() && kind != FileKind::imatrix) {
         Q_EMIT failed(QString("Open a model before %1.").arg(name_of(path)));
         return;
     }
@@ -250,8 +248,7 @@ void Documents::ask_what_sibling_is(const QString& path, const QStringList& rest
     }
     ask(window_, QString("What is %1 for?").arg(name_of(path)),
         "It has the tensors of the open model. Inspecting shows what each of them lost; a reference is what "
-        "runs "
-        "are compared with.",
+        "runs are compared with.",
         answers);
 }
 

@@ -2,14 +2,14 @@
 
 #include "app/studio/models/recent_files.hpp"
 #include "app/studio/models/text.hpp"
-#include "app/studio/views/buttons.hpp"
-#include "app/studio/views/confirm.hpp"
-#include "app/studio/views/message_list.hpp"
 #include "app/studio/views/model_page.hpp"
 #include "app/studio/views/run_status_bar.hpp"
 #include "app/studio/views/setup_bar.hpp"
 #include "app/studio/views/type_menu.hpp"
 #include "app/studio/views/welcome_page.hpp"
+#include "app/studio/views/widgets/buttons.hpp"
+#include "app/studio/views/widgets/confirm.hpp"
+#include "app/studio/views/widgets/message_list.hpp"
 
 #include <QActionGroup>
 #include <QBoxLayout>
@@ -221,13 +221,7 @@ void MainWindow::show_messages() {
              QString("The figures are those of %1, and not of the plan.").arg(runner_.results()->label),
              {&commands_.adopt_file_types, &commands_.close_file}});
     }
-    for (const Finding& finding : workspace_.plan().findings) {
-        messages.append({finding.severity == Severity::error ? Kind::error : Kind::warning,
-                         shown(finding.message),
-                         {},
-                         finding.tensors});
-    }
-    messages_->set_standing(messages);
+    messages_->set_standing(messages + messages_for(workspace_.plan().findings, true));
 }
 
 void MainWindow::show_title() {

@@ -1,7 +1,7 @@
 #include "app/studio/views/metadata_view.hpp"
 
 #include "app/studio/models/metadata_model.hpp"
-#include "app/studio/views/tensor_delegate.hpp"
+#include "app/studio/views/table/tensor_delegate.hpp"
 
 #include <QBoxLayout>
 #include <QFontDatabase>

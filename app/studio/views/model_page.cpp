@@ -4,14 +4,14 @@
 #include "app/studio/views/details_panel.hpp"
 #include "app/studio/views/evaluate/evaluate_view.hpp"
 #include "app/studio/views/fit/fit_view.hpp"
+#include "app/studio/views/grid/layer_grid.hpp"
 #include "app/studio/views/imatrix/coverage_view.hpp"
 #include "app/studio/views/imatrix/make_imatrix_dialog.hpp"
 #include "app/studio/views/inspector/inspector_panel.hpp"
-#include "app/studio/views/layer_grid.hpp"
 #include "app/studio/views/metadata_view.hpp"
 #include "app/studio/views/options_panel.hpp"
 #include "app/studio/views/queue/queue_dialog.hpp"
-#include "app/studio/views/tensor_table.hpp"
+#include "app/studio/views/table/tensor_table_view.hpp"
 #include "engine/error.hpp"
 
 #include <QDialog>
@@ -35,7 +35,7 @@ ModelPage::ModelPage(Workspace& workspace, const Runner& runner)
       runner_(runner),
       upper_(new QSplitter(Qt::Horizontal)),
       tabs_(new QTabWidget),
-      table_(new TensorTable(workspace, runner)),
+      table_(new TensorTableView(workspace, runner)),
       fit_(new FitView(workspace)),
       evaluation_(new EvaluateView(workspace, runner)),
       inspector_(new InspectorPanel(workspace, runner)),
@@ -122,7 +122,7 @@ void ModelPage::add_tabs() {
     add_tab(new OptionsPanel(workspace_), "Options", "The rest of the command line's flags");
     add_tab(make_metadata_view(workspace_), "Metadata", "The model's keys and values");
 
-    connect(table_, &TensorTable::type_menu_requested, this, &ModelPage::type_menu_requested);
+    connect(table_, &TensorTableView::type_menu_requested, this, &ModelPage::type_menu_requested);
     connect(grid, &LayerGrid::type_menu_requested, this, &ModelPage::type_menu_requested);
     connect(coverage, &CoverageView::make_requested, this, &ModelPage::show_imatrix_maker);
 }

@@ -18,7 +18,7 @@ class FitView;
 class InspectorPanel;
 class MakeImatrixDialog;
 class QueueDialog;
-class TensorTable;
+class TensorTableView;
 
 /// What the window shows of an open model: the plan in tabs, the inspector beside it and the charts below.
 class ModelPage : public QSplitter {
@@ -59,7 +59,7 @@ private:
     const Runner& runner_;
     QSplitter* upper_;
     QTabWidget* tabs_;
-    TensorTable* table_;
+    TensorTableView* table_;
     FitView* fit_;
     EvaluateView* evaluation_;
     InspectorPanel* inspector_;

@@ -2,9 +2,9 @@
 
 #include "app/studio/models/text.hpp"
 #include "app/studio/theme.hpp"
-#include "app/studio/views/choice_box.hpp"
-#include "app/studio/views/file_dialog.hpp"
-#include "app/studio/views/plain_label.hpp"
+#include "app/studio/views/widgets/choice_box.hpp"
+#include "app/studio/views/widgets/file_dialog.hpp"
+#include "app/studio/views/widgets/plain_label.hpp"
 #include "engine/error.hpp"
 
 #include <QBoxLayout>

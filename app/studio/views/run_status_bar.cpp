@@ -2,7 +2,7 @@
 
 #include "app/studio/models/text.hpp"
 #include "app/studio/theme.hpp"
-#include "app/studio/views/plain_label.hpp"
+#include "app/studio/views/widgets/plain_label.hpp"
 
 #include <QProgressBar>
 

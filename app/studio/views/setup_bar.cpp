@@ -2,9 +2,9 @@
 
 #include "app/studio/models/facts.hpp"
 #include "app/studio/models/text.hpp"
-#include "app/studio/views/buttons.hpp"
-#include "app/studio/views/choice_box.hpp"
-#include "app/studio/views/plain_label.hpp"
+#include "app/studio/views/widgets/buttons.hpp"
+#include "app/studio/views/widgets/choice_box.hpp"
+#include "app/studio/views/widgets/plain_label.hpp"
 #include "engine/plan/options.hpp"
 
 #include <QGridLayout>

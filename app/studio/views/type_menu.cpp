@@ -2,7 +2,6 @@
 
 #include "app/studio/models/choices.hpp"
 #include "app/studio/models/text.hpp"
-#include "engine/text.hpp"
 
 #include <algorithm>
 
@@ -45,7 +44,7 @@ void TypeMenu::choose(const QString& name) {
     const std::size_t refused = workspace_.pin_all(workspace_.selected(), type_from_name(name.toStdString()));
     if (refused > 0) {
         Q_EMIT noticed(
-            QString("%1 cannot take %2, and did not change.").arg(shown(counted(refused, "tensor")), name));
+            QString("%1 cannot take %2, and did not change.").arg(counted_text(refused, "tensor"), name));
     }
 }
 

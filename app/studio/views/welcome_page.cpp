@@ -3,8 +3,8 @@
 #include "app/studio/models/recent_files.hpp"
 #include "app/studio/models/text.hpp"
 #include "app/studio/theme.hpp"
-#include "app/studio/views/buttons.hpp"
-#include "app/studio/views/plain_label.hpp"
+#include "app/studio/views/widgets/buttons.hpp"
+#include "app/studio/views/widgets/plain_label.hpp"
 
 #include <QBoxLayout>
 

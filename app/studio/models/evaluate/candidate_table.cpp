@@ -3,35 +3,13 @@
 #include "app/studio/models/text.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace bitlathe::studio {
 namespace {
 
-QString cell_text(const Candidate& candidate, int column) {
-    if (column == CandidateTable::file) {
-        return file_name(candidate.path);
-    }
-    if (column == CandidateTable::size) {
-        return size_text(candidate.bytes);
-    }
-    if (!candidate.evaluation) {
-        return column != CandidateTable::kld ? "" : candidate.problem.empty() ? "not evaluated" : "failed";
-    }
-    switch (column) {
-    case CandidateTable::kld:
-        return measured_text(candidate.evaluation->kld);
-    case CandidateTable::top_token:
-        return QString::number(100 * candidate.evaluation->top_token_agreement.value, 'f', 1) + '%';
-    default:
-        return QString::number(candidate.evaluation->perplexity.value, 'g', 4);
-    }
-}
-
-} // namespace
-
-QString measured_text(const Measured& measured, double factor) {
+/// Such as `0.0312 ± 0.0004`: to the first two digits of the uncertainty.
+QString measured_text(const Measured& measured, double factor = 1) {
     const double value = measured.value * factor;
     const double uncertainty = measured.uncertainty * factor;
     if (!std::isfinite(uncertainty) || uncertainty <= 0) {
@@ -41,12 +19,23 @@ QString measured_text(const Measured& measured, double factor) {
     return QString::number(value, 'f', decimals) + " ± " + QString::number(uncertainty, 'f', decimals);
 }
 
+} // namespace
+
+CandidateTable::CandidateTable()
+    : HeadedTableModel(
+          {{"File", Qt::AlignLeft, "The quantized file"},
+           {"Size", Qt::AlignRight, "On disk"},
+           {"KLD", Qt::AlignRight,
+            "Mean KL divergence from the source's predictions, and its standard error. Lower is better."},
+           {"Top token", Qt::AlignRight, "How often the likeliest token is the source's"},
+           {"PPL", Qt::AlignRight, "Perplexity"}}) {}
+
 void CandidateTable::put(Candidate candidate) {
     const auto same = std::ranges::find(candidates_, candidate.path, &Candidate::path);
     if (same != candidates_.end() && same->bytes == candidate.bytes) {
         *same = std::move(candidate);
         const auto row = static_cast<int>(same - candidates_.begin());
-        Q_EMIT dataChanged(index(row, 0), index(row, column_count - 1));
+        Q_EMIT dataChanged(index(row, 0), index(row, columnCount() - 1));
         return;
     }
     remove(candidate.path);
@@ -95,44 +84,25 @@ QString CandidateTable::describe(std::size_t row) const {
     return lines.join('\n');
 }
 
-int CandidateTable::rowCount(const QModelIndex& parent) const {
-    return parent.isValid() ? 0 : static_cast<int>(candidates_.size());
-}
-
-int CandidateTable::columnCount(const QModelIndex& parent) const {
-    return parent.isValid() ? 0 : column_count;
-}
-
-QVariant CandidateTable::data(const QModelIndex& index, int role) const {
-    if (!index.isValid()) {
-        return {};
+QString CandidateTable::text(std::size_t row, int column) const {
+    const Candidate& candidate = candidates_.at(row);
+    if (column == file) {
+        return file_name(candidate.path);
     }
-    const auto row = static_cast<std::size_t>(index.row());
-    switch (role) {
-    case Qt::DisplayRole:
-        return cell_text(candidates_.at(row), index.column());
-    case Qt::ToolTipRole:
-        return plain_tooltip(describe(row));
-    case Qt::TextAlignmentRole:
-        return static_cast<int>((index.column() == file ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter);
+    if (column == size) {
+        return size_text(candidate.bytes);
+    }
+    if (!candidate.evaluation) {
+        return column != kld ? "" : candidate.problem.empty() ? "not evaluated" : "failed";
+    }
+    switch (column) {
+    case kld:
+        return measured_text(candidate.evaluation->kld);
+    case top_token:
+        return QString::number(100 * candidate.evaluation->top_token_agreement.value, 'f', 1) + '%';
     default:
-        return {};
+        return QString::number(candidate.evaluation->perplexity.value, 'g', 4);
     }
-}
-
-QVariant CandidateTable::headerData(int section, Qt::Orientation orientation, int role) const {
-    constexpr std::array<std::array<const char*, 2>, column_count> headers{{
-        {"File", "The quantized file"},
-        {"Size", "On disk"},
-        {"KLD", "Mean KL divergence from the source's predictions, and its standard error. Lower is better."},
-        {"Top token", "How often the likeliest token is the source's"},
-        {"PPL", "Perplexity"},
-    }};
-    if (orientation != Qt::Horizontal || section < 0 || section >= column_count ||
-        (role != Qt::DisplayRole && role != Qt::ToolTipRole)) {
-        return {};
-    }
-    return QString(headers.at(static_cast<std::size_t>(section))[role == Qt::DisplayRole ? 0 : 1]);
 }
 
 } // namespace bitlathe::studio

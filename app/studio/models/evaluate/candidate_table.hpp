@@ -1,8 +1,7 @@
 #pragma once
 
+#include "app/studio/models/headed_table_model.hpp"
 #include "engine/evaluate/evaluate.hpp"
-
-#include <QAbstractTableModel>
 
 #include <optional>
 #include <string>
@@ -19,13 +18,12 @@ struct Candidate {
     std::string problem;
 };
 
-/// Such as `0.0312 ± 0.0004`: to the first two digits of the uncertainty.
-[[nodiscard]] QString measured_text(const Measured& measured, double factor = 1);
-
 /// The candidates, from the smallest file to the largest.
-class CandidateTable : public QAbstractTableModel {
+class CandidateTable : public HeadedTableModel {
 public:
-    enum Column { file, size, kld, top_token, perplexity, column_count };
+    enum Column { file, size, kld, top_token, perplexity };
+
+    CandidateTable();
 
     [[nodiscard]] const std::vector<Candidate>& candidates() const { return candidates_; }
     /// Replaces any candidate with the same path.
@@ -37,12 +35,11 @@ public:
     /// All that is known of a row, as plain text.
     [[nodiscard]] QString describe(std::size_t row) const;
 
-    [[nodiscard]] int rowCount(const QModelIndex& parent = {}) const override;
-    [[nodiscard]] int columnCount(const QModelIndex& parent = {}) const override;
-    [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override;
-    [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
-
 private:
+    [[nodiscard]] std::size_t rows() const override { return candidates_.size(); }
+    [[nodiscard]] QString text(std::size_t row, int column) const override;
+    [[nodiscard]] QString tooltip(std::size_t row, int /*column*/) const override { return describe(row); }
+
     std::vector<Candidate> candidates_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/studio/models/evaluate/activity.hpp"
+#include "app/studio/models/activity.hpp"
 #include "app/studio/models/evaluate/candidate_table.hpp"
 #include "app/studio/models/evaluate/text_setup.hpp"
 #include "app/studio/models/runner.hpp"

@@ -1,18 +1,11 @@
 #include "app/studio/models/evaluate/text_setup.hpp"
 
-#include "app/studio/models/evaluate/activity.hpp"
+#include "app/studio/models/llama_folder.hpp"
 #include "app/studio/models/text.hpp"
-
-#include <QSettings>
 
 #include <utility>
 
 namespace bitlathe::studio {
-namespace {
-
-constexpr const char* folder_key = "llama/folder";
-
-} // namespace
 
 TextSetup::TextSetup(const Workspace& workspace, std::uint32_t chunks)
     : workspace_(workspace), options_{.chunks = chunks}, model_(workspace.inputs().model) {
@@ -46,18 +39,14 @@ void TextSetup::set_chunks(std::uint32_t chunks) {
 }
 
 void TextSetup::set_program_folder(const QString& folder) {
-    QSettings().setValue(folder_key, folder);
+    remember_llama_folder(folder);
     check();
-}
-
-QString TextSetup::program_folder() {
-    return QSettings().value(folder_key).toString();
 }
 
 void TextSetup::check() {
     evaluator_.reset();
     options_.threads = workspace_.settings().threads;
-    options_.program = program_folder().toStdString();
+    options_.program = llama_folder().toStdString();
     options_.program_remedy = "choose its folder beside \"llama.cpp\"";
     if (!model_ || options_.text.empty()) {
         job_.abandon();

@@ -27,7 +27,6 @@ public:
 
     [[nodiscard]] const std::string& text() const { return options_.text; }
     [[nodiscard]] std::uint32_t chunks() const { return options_.chunks; }
-    [[nodiscard]] static QString program_folder();
 
     [[nodiscard]] bool is_checking() const { return job_.is_busy(); }
     /// Set once the check has passed.

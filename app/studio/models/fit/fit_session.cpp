@@ -17,13 +17,6 @@
 namespace bitlathe::studio {
 namespace {
 
-Recipe without_fit(Recipe recipe) {
-    for (const auto& [name, reason] : std::exchange(recipe.pin_reasons, {})) {
-        recipe.pins.erase(name);
-    }
-    return recipe;
-}
-
 auto estimate_depends_on(const Inputs& inputs, const Recipe& recipe) {
     return std::tie(inputs.model, inputs.imatrix, recipe.effort, recipe.include_weights,
                     recipe.exclude_weights, recipe.prune_layers, recipe.keep_split);
@@ -119,7 +112,7 @@ void FitSession::follow_plan() {
         calibration_path_.clear();
         options_.calibrated.clear();
     }
-    Recipe basis = with_pins_only(without_fit(recipe_));
+    Recipe basis = with_pins_only(with_own_pins_only(recipe_));
     if (estimate_depends_on(inputs, basis) != estimate_depends_on(inputs_, basis_)) {
         curve_job_.abandon();
         solve_job_.abandon();
@@ -218,7 +211,7 @@ void FitSession::solve_pending() {
 }
 
 void FitSession::remove_fit() {
-    Recipe recipe = without_fit(workspace_.recipe());
+    Recipe recipe = with_own_pins_only(workspace_.recipe());
     recipe.mix = stock_mix_;
     workspace_.edit("Remove the fit", std::move(recipe));
 }

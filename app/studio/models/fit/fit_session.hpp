@@ -1,7 +1,7 @@
 #pragma once
 
+#include "app/studio/models/activity.hpp"
 #include "app/studio/models/background_job.hpp"
-#include "app/studio/models/evaluate/activity.hpp"
 #include "app/studio/models/workspace.hpp"
 #include "engine/fit/calibration.hpp"
 #include "engine/fit/fit.hpp"

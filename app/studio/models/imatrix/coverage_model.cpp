@@ -1,7 +1,6 @@
 #include "app/studio/models/imatrix/coverage_model.hpp"
 
 #include "app/studio/models/text.hpp"
-#include "engine/text.hpp"
 
 #include <algorithm>
 
@@ -46,7 +45,7 @@ QString CoverageModel::origin() const {
     texts.removeAll(QString());
     return QString("%1 · %2 format · %3 of %4")
         .arg(file_name(imatrix_->path()), imatrix_->format() == Imatrix::Format::gguf ? "GGUF" : "legacy",
-             shown(counted(imatrix_->chunks(), "chunk")),
+             counted_text(imatrix_->chunks(), "chunk"),
              texts.isEmpty() ? "an unnamed text" : texts.join(", "));
 }
 

@@ -20,7 +20,6 @@ Inspector::Inspector(const Workspace& workspace, const Runner& runner)
     : workspace_(workspace), runner_(runner) {
     connect(&workspace, &Workspace::selection_changed, this, &Inspector::follow_selection);
     connect(&workspace, &Workspace::plan_changed, this, &Inspector::follow_selection);
-    connect(&workspace, &Workspace::settings_changed, this, &Inspector::follow_selection);
     connect(&runner, &Runner::progressed, this, &Inspector::follow_selection);
 
     on_failure(survey_job_, survey_failure_, &Inspector::survey_changed);
@@ -43,16 +42,11 @@ void Inspector::on_failure(BackgroundJob& job, QString& message, void (Inspector
         message = cause;
         Q_EMIT(this->*changed)();
     });
-    connect(&job, &BackgroundJob::finished, this, [this] {
-        if (!is_busy()) {
-            Q_EMIT settled();
-        }
-    });
 }
 
 void Inspector::follow_selection() {
     const Plan& plan = workspace_.plan();
-    const std::optional<std::size_t> index = workspace_.selection();
+    const std::optional<std::size_t> index = workspace_.current_tensor();
     std::optional<inspect::Subject> subject;
     if (index && *index < plan.tensors.size()) {
         const TensorReport* measured = runner_.measured(*index);
@@ -85,7 +79,6 @@ void Inspector::follow_selection() {
 }
 
 void Inspector::restart(bool is_same_tensor) {
-    const bool was_busy = is_busy();
     for (BackgroundJob* job : {&survey_job_, &detail_job_, &pick_job_, &block_job_}) {
         job->abandon();
     }
@@ -117,9 +110,6 @@ void Inspector::restart(bool is_same_tensor) {
          {&Inspector::survey_changed, &Inspector::pick_changed, &Inspector::block_changed,
           &Inspector::estimate_changed, &Inspector::progressed}) {
         Q_EMIT(this->*changed)();
-    }
-    if (was_busy && !is_busy()) {
-        Q_EMIT settled();
     }
 }
 
@@ -202,7 +192,7 @@ void Inspector::start_estimate() {
     if (effort_ == Effort::exact) {
         options.sample_weights = estimate_weights;
     }
-    estimate_job_.start([this, plan = workspace_.plan(), index = *workspace_.selection(),
+    estimate_job_.start([this, plan = workspace_.plan(), index = *workspace_.current_tensor(),
                          options](const Context& context) -> Update {
         return [this, estimate = estimate_tensor(plan, index, options, context.stop)] {
             estimate_ = estimate;

@@ -81,8 +81,6 @@ Q_SIGNALS:
     void progressed();
     void detail_changed();
     void brush_changed();
-    /// The last piece of work has ended.
-    void settled();
 
 private:
     void follow_selection();

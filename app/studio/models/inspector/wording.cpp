@@ -2,7 +2,7 @@
 
 #include "app/studio/models/inspector/inspector.hpp"
 #include "app/studio/models/text.hpp"
-#include "engine/text.hpp"
+#include "engine/inspect/shading.hpp"
 
 #include <QStringList>
 
@@ -19,10 +19,6 @@ QString number_text(double value, int digits) {
 
 QString share_text(double share) {
     return number_text(100 * share) + '%';
-}
-
-QString counted_text(std::uint64_t count, const char* noun) {
-    return QString::fromStdString(counted(count, noun));
 }
 
 QString stretch_text(const inspect::Stretch& stretch) {
@@ -70,6 +66,40 @@ QString sample_text(const inspect::Map& map) {
 QString joined(QStringList phrases) {
     phrases.removeAll(QString());
     return phrases.join(" · ");
+}
+
+QString cell_size_text(const inspect::Grid& grid, Layer layer, const inspect::Subject& subject) {
+    const QString size = QString("%1×%2 weights").arg(grid.cell_rows).arg(grid.cell_columns);
+    if (layer == Layer::differing) {
+        return (grid.has_single_weights() ? "Blocks that differ from " : "Share differing from ") +
+               reference_name(subject.inputs.reference);
+    }
+    if (grid.has_single_weights()) {
+        return "Each cell is one weight";
+    }
+    return "Cells show the largest of " + size + ". Zoom in for more.";
+}
+
+QString cell_text(const inspect::Map& map, std::size_t index, const inspect::Subject& subject) {
+    const inspect::Cell& cell = map.cells[index];
+    const bool is_single = map.grid.has_single_weights();
+    QStringList lines{region_text(map.grid.region_of(index))};
+    if (!is_single || !cell.non_finite) {
+        lines.append((is_single ? "Error " : "Largest error ") + number_text(cell.error, 4));
+        lines.append((is_single ? "Weight " : "Largest weight ") + number_text(cell.weight, 4));
+    }
+    if (subject.importance != nullptr) {
+        lines.append((is_single ? "Importance " : "Largest importance ") + number_text(cell.importance, 4));
+    }
+    if (cell.non_finite) {
+        lines.append("A source or decoded value is NaN or infinite");
+    }
+    if (cell.compared != 0) {
+        lines.append(cell.differing == 0 ? "Same bytes as the reference"
+                                         : share_text(inspect::value_of(cell, Layer::differing)) +
+                                               " in blocks that differ from the reference's");
+    }
+    return lines.join('\n');
 }
 
 QString reference_name(const Reference& reference) {

@@ -14,7 +14,6 @@ class Inspector;
 [[nodiscard]] QString number_text(double value, int digits = 3);
 /// A share from 0 to 1 that may be tiny, such as `0.0031%`.
 [[nodiscard]] QString share_text(double share);
-[[nodiscard]] QString counted_text(std::uint64_t count, const char* noun);
 /// Such as `256–511`, or one number.
 [[nodiscard]] QString stretch_text(const inspect::Stretch& stretch);
 /// Such as `Row 3, columns 256–511`.
@@ -30,6 +29,12 @@ class Inspector;
 [[nodiscard]] QString sample_text(const inspect::Map& map);
 /// Leaves out the empty ones.
 [[nodiscard]] QString joined(QStringList phrases);
+
+/// What each cell of a map stands for, such as `Each cell is one weight`.
+[[nodiscard]] QString cell_size_text(const inspect::Grid& grid, inspect::Layer layer,
+                                     const inspect::Subject& subject);
+/// The lines of a cell's tooltip.
+[[nodiscard]] QString cell_text(const inspect::Map& map, std::size_t index, const inspect::Subject& subject);
 
 [[nodiscard]] QString reference_name(const Reference& reference);
 /// Why the layer cannot be shown for this subject. Empty if it can.

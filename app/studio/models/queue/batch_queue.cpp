@@ -1,7 +1,6 @@
 #include "app/studio/models/queue/batch_queue.hpp"
 
 #include "app/studio/models/text.hpp"
-#include "engine/text.hpp"
 
 #include <QFileInfo>
 
@@ -151,7 +150,7 @@ QString BatchQueue::status_text() const {
         return workspace_.has_model() ? "Tick what to make, and choose a folder." : "Open a model first.";
     }
     const QString files =
-        QString("%1, %2").arg(shown(counted(files_.rowCount(), "file")), size_text(plan_->bytes()));
+        QString("%1, %2").arg(counted_text(files_.rowCount(), "file"), size_text(plan_->bytes()));
     const QString remains = plan_->plans.front().destination.resume ? "Start again to carry on from here."
                                                                     : "Unfinished files were discarded.";
     switch (status_.stage) {
@@ -178,11 +177,7 @@ BackgroundJob::Update BatchQueue::work(const BatchPlan& plan, const RunSettings&
     const std::unique_ptr<Backend> backend = open_backend(settings.device, notify);
     const auto observe = [&](const Progress& progress) {
         context.post([this, progress, device = std::string{backend->name()}] {
-            status_.device = shown(device);
-            status_.weights_done = progress.weights_done;
-            status_.weights_total = progress.weights_total;
-            status_.weights_kept = progress.weights_kept;
-            status_.seconds = progress.seconds;
+            status_.follow(progress, device);
             Q_EMIT changed();
         });
     };

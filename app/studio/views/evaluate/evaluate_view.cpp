@@ -4,8 +4,9 @@
 #include "app/studio/charts/size_axis.hpp"
 #include "app/studio/models/text.hpp"
 #include "app/studio/views/evaluate/text_setup_bar.hpp"
-#include "app/studio/views/file_dialog.hpp"
-#include "app/studio/views/plain_label.hpp"
+#include "app/studio/views/widgets/activity_bar.hpp"
+#include "app/studio/views/widgets/file_dialog.hpp"
+#include "app/studio/views/widgets/plain_label.hpp"
 
 #include <QAction>
 #include <QBoxLayout>
@@ -103,8 +104,7 @@ EvaluateView::EvaluateView(Workspace& workspace, const Runner& runner, QWidget* 
     layout->addLayout(buttons);
 
     connect(add_button, &QPushButton::clicked, this, [this] {
-        ask_for_files(this, "Add quantized files", QFileDialog::ExistingFiles,
-                      "GGUF models (*.gguf);;All files (*)",
+        ask_for_files(this, {"Add quantized files", {gguf_filter}},
                       [this](const QStringList& paths) { session_.add_files(paths); });
     });
     connect(save_button_, &QPushButton::clicked, this, [this] {
@@ -139,7 +139,6 @@ void EvaluateView::set_up_table() {
     table_->setTextElideMode(Qt::ElideLeft);
     table_->setSelectionMode(QAbstractItemView::ExtendedSelection);
     table_->header()->setStretchLastSection(false);
-    table_->header()->setDefaultAlignment(Qt::AlignCenter);
     table_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
     table_->header()->setSectionResizeMode(CandidateTable::file, QHeaderView::Stretch);
     auto* remove = new QAction(table_);

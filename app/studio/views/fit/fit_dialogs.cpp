@@ -2,8 +2,8 @@
 
 #include "app/studio/models/text.hpp"
 #include "app/studio/views/evaluate/text_setup_bar.hpp"
-#include "app/studio/views/file_dialog.hpp"
-#include "app/studio/views/plain_label.hpp"
+#include "app/studio/views/widgets/file_dialog.hpp"
+#include "app/studio/views/widgets/plain_label.hpp"
 
 #include <QBoxLayout>
 #include <QCheckBox>

@@ -2,11 +2,11 @@
 
 #include "app/studio/charts/chart.hpp"
 #include "app/studio/models/text.hpp"
-#include "app/studio/views/evaluate/text_setup_bar.hpp"
-#include "app/studio/views/file_dialog.hpp"
 #include "app/studio/views/fit/fit_dialogs.hpp"
 #include "app/studio/views/fit/fit_plot.hpp"
-#include "app/studio/views/plain_label.hpp"
+#include "app/studio/views/widgets/activity_bar.hpp"
+#include "app/studio/views/widgets/file_dialog.hpp"
+#include "app/studio/views/widgets/plain_label.hpp"
 
 #include <QBoxLayout>
 #include <QKeyEvent>
@@ -202,13 +202,12 @@ void FitView::refresh() {
 
 void FitView::explain() {
     QString text;
-    if (const std::optional<std::size_t> selected = workspace_.selection();
+    if (const std::optional<std::size_t> selected = workspace_.current_tensor();
         selected && *selected < workspace_.plan().tensors.size()) {
         const PlannedTensor& tensor = workspace_.plan().tensors[*selected];
         text = QString("%1 is %2: %3").arg(shown(tensor.name), type_text(tensor.type), shown(tensor.why));
     }
-    why_->setText(text);
-    why_->setToolTip(plain_tooltip(text));
+    why_->set_text_and_tooltip(text);
 }
 
 std::pair<std::uint64_t, std::uint64_t> FitView::slider_ends() const {

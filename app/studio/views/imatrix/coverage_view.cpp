@@ -1,8 +1,8 @@
 #include "app/studio/views/imatrix/coverage_view.hpp"
 
 #include "app/studio/theme.hpp"
-#include "app/studio/views/list_table.hpp"
-#include "app/studio/views/plain_label.hpp"
+#include "app/studio/views/widgets/list_table.hpp"
+#include "app/studio/views/widgets/plain_label.hpp"
 
 #include <QBoxLayout>
 #include <QCheckBox>
@@ -145,7 +145,7 @@ void CoverageView::refresh() {
 
 void CoverageView::follow_selection() {
     const QScopedValueRollback following(is_following_, true);
-    const int row = workspace_.selection() ? model_->row_of(*workspace_.selection()) : -1;
+    const int row = workspace_.current_tensor() ? model_->row_of(*workspace_.current_tensor()) : -1;
     if (row < 0) {
         table_->clearSelection();
     } else if (const QModelIndex index = sorted_->mapFromSource(model_->index(row, 0));

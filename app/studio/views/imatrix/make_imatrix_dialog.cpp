@@ -1,10 +1,11 @@
 #include "app/studio/views/imatrix/make_imatrix_dialog.hpp"
 
+#include "app/studio/models/llama_folder.hpp"
 #include "app/studio/models/text.hpp"
-#include "app/studio/views/confirm.hpp"
-#include "app/studio/views/message_list.hpp"
-#include "app/studio/views/path_field.hpp"
-#include "app/studio/views/plain_label.hpp"
+#include "app/studio/views/widgets/confirm.hpp"
+#include "app/studio/views/widgets/message_list.hpp"
+#include "app/studio/views/widgets/path_field.hpp"
+#include "app/studio/views/widgets/plain_label.hpp"
 #include "engine/batch/batch.hpp"
 
 #include <QBoxLayout>
@@ -16,10 +17,11 @@
 #include <QSettings>
 #include <QSpinBox>
 
+#include <utility>
+
 namespace bitlathe::studio {
 namespace {
 
-constexpr const char* llama_folder_key = "llama/folder";
 constexpr const char* text_key = "imatrix/text";
 
 } // namespace
@@ -64,8 +66,7 @@ MakeImatrixDialog::MakeImatrixDialog(Workspace& workspace, QWidget* parent)
 void MakeImatrixDialog::build_form() {
     auto* form = new QFormLayout(form_);
     form->setContentsMargins({});
-    text_ = new PathField(*form, "Calibration &text", FileRequest::Purpose::read,
-                          {"Text files (*.txt *.raw *.md)"});
+    text_ = new PathField(*form, "Calibration &text", FileRequest::Purpose::read, {text_filter});
     text_->setPlaceholderText("Plain text, like what the model will be given");
     text_->setText(QSettings().value(text_key).toString());
     output_ = new PathField(*form, "&Save as", FileRequest::Purpose::write_later,
@@ -90,8 +91,8 @@ void MakeImatrixDialog::build_form() {
 
 void MakeImatrixDialog::showEvent(QShowEvent* event) {
     // Other views can change this setting.
-    if (llama_folder_->text().isEmpty()) {
-        llama_folder_->setText(QSettings().value(llama_folder_key).toString());
+    if (const QString folder = llama_folder(); std::exchange(remembered_folder_, folder) != folder) {
+        llama_folder_->setText(folder);
     }
     look_for_program();
     JobDialog::showEvent(event);
@@ -157,9 +158,8 @@ void MakeImatrixDialog::start() {
         messages().add_event({Message::Kind::error, error.what()});
         return;
     }
-    QSettings settings;
-    settings.setValue(llama_folder_key, llama_folder_->path());
-    settings.setValue(text_key, text_->path());
+    remember_llama_folder(remembered_folder_ = llama_folder_->path());
+    QSettings().setValue(text_key, text_->path());
 
     const auto proceed = [this, chosen] {
         log_->clear();

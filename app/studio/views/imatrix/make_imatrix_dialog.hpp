@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/studio/models/imatrix/imatrix_maker.hpp"
-#include "app/studio/views/job_dialog.hpp"
+#include "app/studio/views/widgets/job_dialog.hpp"
 
 class QCheckBox;
 class QPlainTextEdit;
@@ -34,6 +34,8 @@ private:
     ImatrixMaker maker_;
     /// The path of the model that the form describes.
     std::string model_path_;
+    /// The setting for llama.cpp's folder, as last seen.
+    QString remembered_folder_;
     bool has_program_ = false;
 
     QWidget* form_;

@@ -2,6 +2,7 @@
 
 #include "app/studio/charts/image_export.hpp"
 #include "app/studio/models/inspector/inspector.hpp"
+#include "app/studio/models/inspector/map_cells.hpp"
 #include "app/studio/models/inspector/wording.hpp"
 #include "app/studio/models/text.hpp"
 #include "app/studio/views/inspector/map_legend.hpp"
@@ -21,17 +22,6 @@ using inspect::Layer;
 constexpr int margin = 6;
 /// During a drag, a finer map is asked for this often.
 constexpr int request_interval_ms = 40;
-/// Even a slow encoder gets through a region of this many weights at once.
-constexpr std::uint64_t small_region = 1 << 20;
-
-inspect::Stretch widened(const inspect::Stretch& stretch, std::uint64_t by) {
-    const std::uint64_t before = std::min(stretch.first, by);
-    return {stretch.first - before, before + stretch.count + by};
-}
-
-bool is_as_fine(const inspect::Grid& grid, const inspect::Grid& wanted) {
-    return grid.cell_rows <= wanted.cell_rows && grid.cell_columns <= wanted.cell_columns;
-}
 
 } // namespace
 
@@ -47,10 +37,7 @@ ErrorMap::ErrorMap(Inspector& inspector, QWidget* parent)
     request_timer_.setSingleShot(true);
     request_timer_.setInterval(request_interval_ms);
 
-    connect(&request_timer_, &QTimer::timeout, this, [this] {
-        request_needed();
-        Q_EMIT stopped_waiting();
-    });
+    connect(&request_timer_, &QTimer::timeout, this, &ErrorMap::request_finer);
     connect(legend_, &MapLegend::scale_changed, this, &ErrorMap::recolor);
     connect(&inspector, &Inspector::subject_changed, this, [this](bool is_same_tensor) {
         if (!is_same_tensor) {
@@ -125,37 +112,10 @@ void ErrorMap::lay_out() {
     legend_->setGeometry(legend_left, top, legend_->sizeHint().width(), bottom - top);
 }
 
-std::optional<inspect::MapRequest> ErrorMap::needed() const {
-    const inspect::Survey* survey = inspector_.survey();
-    if (survey == nullptr || !absence().isEmpty()) {
-        return std::nullopt;
+void ErrorMap::request_finer() {
+    if (!is_sharp_ && absence().isEmpty()) {
+        request_finer_map(inspector_, viewport_.grid(), layer_);
     }
-    const inspect::Grid grid = viewport_.grid();
-    const bool compare = layer_ == Layer::differing;
-    const bool needs_encoder =
-        compare && inspect::comparison_for(*inspector_.subject()) == inspect::Comparison::sampled;
-    // For a large region, the full survey that is under way will be here as soon.
-    const bool can_wait = survey->map.is_sampled() && grid.region.weights() > small_region;
-    if (!needs_encoder && (can_wait || (!survey->map.is_sampled() && is_as_fine(survey->map.grid, grid)))) {
-        return std::nullopt;
-    }
-    return inspect::MapRequest{grid, inspector_.brush(), compare};
-}
-
-void ErrorMap::request_needed() {
-    std::optional<inspect::MapRequest> request = needed();
-    if (!request || is_sharp_) {
-        return;
-    }
-    inspect::Grid& grid = request->grid;
-    inspect::Region& region = grid.region;
-    if (!request->compare && region.weights() <= small_region / 4) { // room to pan
-        region = {widened(region.rows, region.rows.count / 4),
-                  widened(region.columns, region.columns.count / 4)};
-    }
-    region = inspect::Region{region.rows.aligned(grid.cell_rows), region.columns.aligned(grid.cell_columns)}
-                 .within(inspector_.whole());
-    inspector_.request_detail(*request);
 }
 
 void ErrorMap::refresh() {
@@ -169,23 +129,11 @@ void ErrorMap::refresh() {
         Q_EMIT view_changed();
         return;
     }
-    const inspect::Grid grid = viewport_.grid();
-    const std::optional<inspect::MapRequest> request = needed();
-    const Inspector::Detail* detail = inspector_.detail();
-    const bool is_of_use = request && detail != nullptr && detail->request.brush == survey->brush &&
-                           (detail->request.compare || !request->compare);
-    const bool covers = is_of_use && detail->map.grid.region.contains(grid.region);
-    // A sample of many rows can be bettered for a few of them.
-    const bool is_thin =
-        covers && detail->map.is_sampled() && detail->map.grid.region.rows.count > 2 * grid.region.rows.count;
-    is_sharp_ = !request || (covers && !is_thin && detail->request.grid.cell_rows == grid.cell_rows &&
-                             detail->request.grid.cell_columns == grid.cell_columns);
+    CellsInView cells = cells_in_view(inspector_, viewport_.grid(), layer_);
+    front_.map = std::move(cells.front);
+    back_.map = std::move(cells.back);
+    is_sharp_ = cells.is_sharp;
     is_brushed_ = survey->brush.has_value();
-
-    front_.map = inspect::coarsened(is_of_use ? detail->map : survey->map, grid);
-    if (is_of_use && !covers) {
-        back_.map = inspect::coarsened(survey->map, grid);
-    }
     if (!is_sharp_ && !request_timer_.isActive()) {
         request_timer_.start();
     }
@@ -212,19 +160,6 @@ QString ErrorMap::absence() const {
     return inspector_.survey() == nullptr ? inspector_.absence() : obstacle_to(layer_, *inspector_.subject());
 }
 
-QString ErrorMap::note() const {
-    const inspect::Grid& grid = front_.map.grid;
-    const QString size = QString("%1×%2 weights").arg(grid.cell_rows).arg(grid.cell_columns);
-    if (layer_ == Layer::differing) {
-        return (grid.has_single_weights() ? "Blocks that differ from " : "Share differing from ") +
-               reference_name(inspector_.subject()->inputs.reference);
-    }
-    if (grid.has_single_weights()) {
-        return "Each cell is one weight";
-    }
-    return "Cells show the largest of " + size + ". Zoom in for more.";
-}
-
 QString ErrorMap::badge() const {
     QStringList phrases{sample_text(front_.map), inspector_.survey_failure()};
     if (const std::optional<double> progress = inspector_.progress(); !progress) {
@@ -245,26 +180,7 @@ QString ErrorMap::tooltip_at(const QPointF& point) const {
     if (!weight || map.cells.empty() || !map.grid.region.contains(inspect::Region::of(*weight))) {
         return {};
     }
-    const std::size_t index = map.grid.cell_at(*weight);
-    const inspect::Cell& cell = map.cells[index];
-    const bool is_single = map.grid.has_single_weights();
-    QStringList lines{region_text(map.grid.region_of(index))};
-    if (!is_single || !cell.non_finite) {
-        lines.append((is_single ? "Error " : "Largest error ") + number_text(cell.error, 4));
-        lines.append((is_single ? "Weight " : "Largest weight ") + number_text(cell.weight, 4));
-    }
-    if (inspector_.subject()->importance != nullptr) {
-        lines.append((is_single ? "Importance " : "Largest importance ") + number_text(cell.importance, 4));
-    }
-    if (cell.non_finite) {
-        lines.append("A source or decoded value is NaN or infinite");
-    }
-    if (cell.compared != 0) {
-        lines.append(cell.differing == 0 ? "Same bytes as the reference"
-                                         : share_text(inspect::value_of(cell, Layer::differing)) +
-                                               " in blocks that differ from the reference's");
-    }
-    return lines.join('\n');
+    return cell_text(map, map.grid.cell_at(*weight), *inspector_.subject());
 }
 
 bool ErrorMap::event(QEvent* event) {
@@ -351,7 +267,8 @@ void ErrorMap::paintEvent(QPaintEvent* /*event*/) {
     map.badge(badge());
     const QRectF heading(area.left(), area.top() - painter.fontMetrics().height() - 3, right - area.left(),
                          painter.fontMetrics().height());
-    write(map.keys(front_, heading.adjusted(2 * margin, 0, 0, 0)), theme.faint_text, note());
+    write(map.keys(front_, heading.adjusted(2 * margin, 0, 0, 0)), theme.faint_text,
+          cell_size_text(front_.map.grid, layer_, *inspector_.subject()));
 }
 
 void ErrorMap::mousePressEvent(QMouseEvent* event) {

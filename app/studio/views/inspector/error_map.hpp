@@ -43,7 +43,6 @@ Q_SIGNALS:
     /// The user went on from a single weight.
     void block_requested();
     void view_changed();
-    void stopped_waiting();
 
 protected:
     bool event(QEvent* event) override;
@@ -59,15 +58,12 @@ private:
     void lay_out();
     void refresh();
     void recolor();
-    /// Nothing if the survey's map will do.
-    [[nodiscard]] std::optional<inspect::MapRequest> needed() const;
-    void request_needed();
+    void request_finer();
     void drill_down();
     void move_pick(int across, int down);
 
     void paint_area(QPainter& painter) const;
     [[nodiscard]] QString absence() const;
-    [[nodiscard]] QString note() const;
     [[nodiscard]] QString badge() const;
 
     Inspector& inspector_;

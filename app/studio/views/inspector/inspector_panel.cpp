@@ -5,7 +5,7 @@
 #include "app/studio/models/text.hpp"
 #include "app/studio/views/inspector/error_map.hpp"
 #include "app/studio/views/inspector/pages.hpp"
-#include "app/studio/views/plain_label.hpp"
+#include "app/studio/views/widgets/plain_label.hpp"
 
 #include <QAction>
 #include <QBoxLayout>
@@ -60,7 +60,7 @@ InspectorPanel::InspectorPanel(Workspace& workspace, const Runner& runner, QWidg
       summary_(new PlainLabel({}, PlainLabel::Tone::faint)),
       expert_(new QSpinBox(this)),
       tabs_(new QTabWidget(this)),
-      export_(new QAction("Export Inspector &Picture…", this)) {
+      export_(new QAction("Export the inspec&tor's picture…", this)) {
     setAccessibleName("Inspector");
     inspector_->setParent(this); // after the tabs, so that it outlives the pages
     summary_->setAccessibleName("What is inspected");
@@ -117,13 +117,6 @@ InspectorPanel::InspectorPanel(Workspace& workspace, const Runner& runner, QWidg
     connect(export_, &QAction::triggered, this, [this] { ask_and_export_image(*picture()); });
     connect(tabs_, &QTabWidget::currentChanged, this, &InspectorPanel::refresh);
     connect(inspector_, &Inspector::survey_changed, this, &InspectorPanel::refresh);
-    const auto settle_if_idle = [this] {
-        if (!is_busy()) {
-            Q_EMIT settled();
-        }
-    };
-    connect(inspector_, &Inspector::settled, this, settle_if_idle);
-    connect(map_, &ErrorMap::stopped_waiting, this, settle_if_idle);
     refresh();
 }
 
@@ -172,8 +165,7 @@ void InspectorPanel::refresh() {
     const inspect::Subject* subject = inspector_->subject();
     const inspect::Survey* survey = inspector_->survey();
     export_->setEnabled(subject != nullptr && picture() != nullptr);
-    name_->setText(subject != nullptr ? shown(subject->encoded.name) : "Inspector");
-    name_->setToolTip(plain_tooltip(name_->text()));
+    name_->set_text_and_tooltip(subject != nullptr ? shown(subject->encoded.name) : "Inspector");
     summary_->setText(joined({subject != nullptr ? encoding_text(*subject) : QString(),
                               survey != nullptr ? error_summary(*survey) : QString()}));
     summary_->setToolTip(subject != nullptr ? plain_tooltip(summary_->text() + '\n' + explanation(*subject))

@@ -36,9 +36,6 @@ public:
     /// Passes over whatever it does not know.
     void restore_state(const QByteArray& state);
 
-Q_SIGNALS:
-    void settled();
-
 protected:
     void showEvent(QShowEvent* event) override;
     void hideEvent(QHideEvent* event) override;

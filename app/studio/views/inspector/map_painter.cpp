@@ -156,19 +156,20 @@ void MapPainter::axes() {
                               Qt::AlignRight | Qt::AlignVCenter, QString::number(row));
         }
     }
+    const QRectF labels(area.left(), area.bottom() + tick, area.width(), line);
+    const double title_left = labels.right() - metrics.horizontalAdvance("Column") - line / 2;
     const double label = metrics.horizontalAdvance(QString::number(shown.columns.end())) + 2 * line;
     for (const std::uint64_t column : ticks_over(shown.columns, viewport_.weight_size().width(), label)) {
         const double x = viewport_.rect_of({{}, {column, 1}}).center().x();
-        if (x >= area.left() && x <= area.right()) {
+        if (x >= area.left() && x + label / 2 - line <= title_left) {
             painter_.drawLine(QPointF(x, area.bottom()), QPointF(x, area.bottom() + tick - 1));
-            painter_.drawText(QRectF(x - label / 2, area.bottom() + tick, label, line), Qt::AlignCenter,
+            painter_.drawText(QRectF(x - label / 2, labels.top(), label, line), Qt::AlignCenter,
                               QString::number(column));
         }
     }
     painter_.setPen(theme_.text);
     painter_.drawText(QRectF(0, area.top() - line - 3, area.left() - tick - 2, line), Qt::AlignRight, "Row");
-    painter_.drawText(QPointF(area.right() + label / 2 - line / 2, area.bottom() + tick + metrics.ascent()),
-                      "Column");
+    painter_.drawText(labels, Qt::AlignRight | Qt::AlignVCenter, "Column");
 }
 
 QRectF MapPainter::keys(const ShadedMap& shaded, QRectF line) {

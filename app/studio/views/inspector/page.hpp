@@ -1,9 +1,9 @@
 #pragma once
 
+#include "app/studio/charts/chart.hpp"
 #include "app/studio/models/inspector/inspector.hpp"
-#include "app/studio/models/inspector/tables.hpp"
 
-#include <QTableView>
+#include <QWidget>
 
 class QComboBox;
 class QHBoxLayout;
@@ -39,11 +39,19 @@ protected:
 
     [[nodiscard]] Inspector& inspector() const { return inspector_; }
     [[nodiscard]] QHBoxLayout& controls() const { return *controls_; }
-    /// These two go at the end of the controls. A choice refreshes the page.
+    /// These three go at the end of the controls. A choice refreshes the page.
     QToolButton* add_button(const QString& text, const QString& name, const QString& tip,
                             const std::function<void()>& act);
     QComboBox* add_choice(const QString& name, const QStringList& entries);
+    /// Takes the room that the other controls leave.
+    PlainLabel* add_remark();
     void set_content(QWidget* content);
+    /// What is on show, and whether it is only a sample.
+    [[nodiscard]] QString caption() const;
+
+    [[nodiscard]] static Chart* make_chart(const QString& name,
+                                           Chart::Picking picking = Chart::Picking::nearest_column);
+    static void show_plot(Chart& chart, const QString& title, plot::Plot plot);
 
 private:
     Inspector& inspector_;
@@ -60,29 +68,6 @@ public:
 
 private:
     PlainLabel* caption_;
-};
-
-/// Shows Figures, with their bars, or a message in their place.
-class FiguresView : public QTableView {
-public:
-    explicit FiguresView(const QString& name);
-
-    void show_figures(Figures figures, const QString& message = {});
-    /// Selects the row and scrolls to it, or selects none.
-    void show_row(std::optional<int> row);
-
-protected:
-    void paintEvent(QPaintEvent* event) override;
-    void resizeEvent(QResizeEvent* event) override;
-    /// Copies the whole table, with tabs between its columns.
-    void keyPressEvent(QKeyEvent* event) override;
-
-private:
-    void share_out_width();
-
-    FiguresModel* model_;
-    QString message_;
-    std::vector<int> least_widths_;
 };
 
 } // namespace bitlathe::studio

@@ -110,7 +110,7 @@ plot::Plot histogram_plot(const inspect::Survey& survey, bool of_error, const Hi
     result.x.title = of_error ? "Decoded minus source" : "Value";
     result.y = {.scale = style.is_logarithmic ? plot::Scale::logarithmic : plot::Scale::linear,
                 .format = style.shows_error_share ? [](double percent) { return number_text(percent) + '%'; }
-                                                  : [](double count) { return count_text(count); },
+                                                  : [](double count) { return short_count_text(count); },
                 .whole_numbers = !style.shows_error_share};
     plot::Series& bins = result.series.emplace_back(
         bins_of(survey, of_error ? Quantity::error : Quantity::source, width, style.shows_error_share));

@@ -1,10 +1,10 @@
 #include "app/studio/views/queue/queue_dialog.hpp"
 
 #include "app/studio/models/text.hpp"
-#include "app/studio/views/confirm.hpp"
-#include "app/studio/views/list_table.hpp"
-#include "app/studio/views/message_list.hpp"
-#include "app/studio/views/path_field.hpp"
+#include "app/studio/views/widgets/confirm.hpp"
+#include "app/studio/views/widgets/list_table.hpp"
+#include "app/studio/views/widgets/message_list.hpp"
+#include "app/studio/views/widgets/path_field.hpp"
 
 #include <QApplication>
 #include <QBoxLayout>
@@ -15,8 +15,6 @@
 #include <QFormLayout>
 #include <QPushButton>
 #include <QSettings>
-
-#include <algorithm>
 
 namespace bitlathe::studio {
 namespace {
@@ -30,21 +28,6 @@ QStringList common_mixes() {
 
 QString usual_folder(const std::string& model_path) {
     return QFileInfo(QString::fromStdString(model_path)).absoluteDir().filePath("quantized");
-}
-
-QList<Message> messages_of(const BatchPlan& plan) {
-    constexpr std::size_t most_shown = 30;
-    QList<Message> messages;
-    for (const Finding& finding :
-         std::span{plan.findings}.first(std::min(plan.findings.size(), most_shown))) {
-        messages.append({finding.severity == Severity::error ? Message::Kind::error : Message::Kind::warning,
-                         QString::fromStdString(finding.message)});
-    }
-    if (plan.findings.size() > most_shown) {
-        messages.append(
-            {Message::Kind::note, QString("%1 more are not shown").arg(plan.findings.size() - most_shown)});
-    }
-    return messages;
 }
 
 } // namespace
@@ -138,7 +121,7 @@ QWidget* QueueDialog::build_choices() {
     add("Common &mixes", [&choices] { choices.tick_only(choices.ticked_labels() + common_mixes()); });
     add("&Untick all", [&choices] { choices.tick_only({}); });
     add("Add a &recipe…", [this] {
-        ask_for_file(this, {"Add a recipe", {"Recipes (*.txt)"}},
+        ask_for_file(this, {"Add a recipe", {recipe_filter}},
                      [this](const QString& path) { add_recipe(path); });
     });
 
@@ -227,7 +210,7 @@ void QueueDialog::refresh() {
     pause_->setText(pause_->isChecked() ? "R&esume" : "&Pause");
     copy_->setEnabled(queue_.result().has_value());
     open_folder_->setEnabled(queue_.result().has_value());
-    messages().set_standing(messages_of(queue_.plan()));
+    messages().set_standing(messages_for(queue_.plan().findings));
     show_state({.status = queue_.status_text(),
                 .share_done = status.weights_total == 0 ? -1 : status.share_done(),
                 .can_start = queue_.can_start(),

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/studio/models/queue/batch_queue.hpp"
-#include "app/studio/views/job_dialog.hpp"
+#include "app/studio/views/widgets/job_dialog.hpp"
 
 class QCheckBox;
 class QLineEdit;

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <QString>
+
+namespace bitlathe::studio {
+
+/// Where llama.cpp's programs are, as kept in the user's settings. Empty means the PATH.
+[[nodiscard]] QString llama_folder();
+void remember_llama_folder(const QString& folder);
+
+} // namespace bitlathe::studio

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "app/studio/models/runner.hpp"
+#include "app/studio/models/workspace.hpp"
+
+#include <QString>
+
+#include <optional>
+
+namespace bitlathe::studio {
+
+/// The columns of the table of tensors.
+struct TensorColumns {
+    enum Column : int {
+        name,
+        shape,
+        source,
+        type,
+        file_type,
+        why,
+        size,
+        bits,
+        imatrix,
+        mse,
+        relative_error,
+        agreement,
+        column_count,
+    };
+
+    enum class Emphasis { normal, strong, untouched, partial, warning, error };
+
+    struct Heading {
+        const char* title;
+        const char* explanation;
+    };
+
+    [[nodiscard]] static Heading heading(Column column);
+    /// Empty for a column that holds no figures.
+    [[nodiscard]] static QString figure_text(Column column, std::optional<double> value);
+};
+
+/// What each column says about a tensor of the workspace's plan.
+class TensorCells : public TensorColumns {
+public:
+    TensorCells(const Workspace& workspace, const Runner& runner) : workspace_(workspace), runner_(runner) {}
+
+    /// What the column sorts by; nothing where nothing was measured.
+    [[nodiscard]] std::optional<double> number(std::size_t tensor, Column column) const;
+    [[nodiscard]] QString text(std::size_t tensor, Column column) const;
+    [[nodiscard]] QString tooltip(std::size_t tensor, Column column) const;
+    [[nodiscard]] Emphasis emphasis(std::size_t tensor, Column column) const;
+
+private:
+    const Workspace& workspace_;
+    const Runner& runner_;
+};
+
+} // namespace bitlathe::studio
