@@ -5,8 +5,8 @@
 #include "app/cli/output.hpp"
 #include "app/cli/output_files.hpp"
 #include "app/cli/status_line.hpp"
+#include "engine/os/interrupt_guard.hpp"
 #include "engine/os/output_file.hpp"
-#include "engine/os/process.hpp"
 #include "engine/run/run.hpp"
 #include "engine/text.hpp"
 

@@ -6,8 +6,8 @@
 #include "app/cli/quantize_output.hpp"
 #include "app/cli/status_line.hpp"
 #include "engine/fit/calibration.hpp"
+#include "engine/os/interrupt_guard.hpp"
 #include "engine/os/output_file.hpp"
-#include "engine/os/process.hpp"
 #include "engine/project/recipe_file.hpp"
 #include "engine/text.hpp"
 

@@ -4,7 +4,7 @@
 #include "app/cli/parser.hpp"
 #include "engine/error.hpp"
 #include "engine/imatrix/merge.hpp"
-#include "engine/os/process.hpp"
+#include "engine/os/interrupt_guard.hpp"
 #include "engine/plan/options.hpp"
 #include "engine/text.hpp"
 

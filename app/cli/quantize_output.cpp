@@ -1,7 +1,7 @@
 #include "app/cli/quantize_output.hpp"
 
 #include "app/cli/output.hpp"
-#include "engine/os/process.hpp"
+#include "engine/os/interrupt_guard.hpp"
 #include "engine/resume/verify.hpp"
 #include "engine/text.hpp"
 

@@ -3,7 +3,7 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/status_line.hpp"
-#include "engine/os/process.hpp"
+#include "engine/os/interrupt_guard.hpp"
 
 namespace bitlathe::cli {
 

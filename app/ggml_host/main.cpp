@@ -24,14 +24,16 @@ public:
         if (quantize_ == nullptr) {
             throw std::runtime_error{"it lacks ggml_quantize_chunk, which llama.cpp's libggml-base.so has"};
         }
-        // Older releases fill their table of half-precision values here.
+        // Older releases fill their table of half-precision values when they make their first context.
         struct Parameters {
             std::size_t memory = 1024;
             void* buffer = nullptr;
             bool no_alloc = true;
         };
-        if (auto* init = find<void*(Parameters)>("ggml_init")) {
-            context_ = init({});
+        auto* init = find<void*(Parameters)>("ggml_init");
+        auto* release = find<void(void*)>("ggml_free");
+        if (init != nullptr && release != nullptr) {
+            release(init({}));
         }
     }
 
@@ -75,7 +77,6 @@ private:
 
     os::SharedLibrary library_;
     Quantize* quantize_ = nullptr;
-    [[maybe_unused]] void* context_ = nullptr;
 };
 
 template <class Item>
