@@ -75,8 +75,7 @@ private:
 /// changed.
 std::span<const TensorReport> update(std::span<TensorReport> reports, std::span<const Tally> tallies,
                                      Pipeline::Place last, Pipeline::Place done) {
-    const bool has_partial_news = done.weight > (done.tensor == last.tensor ? last.weight : 0);
-    const std::size_t end = done.tensor + (has_partial_news ? 1 : 0);
+    const std::size_t end = done.end_of_news_since(last);
     for (std::size_t index = last.tensor; index < end; ++index) {
         reports[index].weights_done = index == done.tensor ? done.weight : reports[index].weights;
         tallies[index].fill(reports[index]);

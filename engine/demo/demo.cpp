@@ -2,7 +2,7 @@
 
 #include "engine/gguf/keys.hpp"
 #include "engine/gguf/writer.hpp"
-#include "engine/imatrix/imatrix.hpp"
+#include "engine/imatrix/writer.hpp"
 #include "engine/os/folders.hpp"
 #include "engine/os/paths.hpp"
 #include "engine/plan/mix.hpp"
@@ -11,7 +11,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <random>
 
 namespace bitlathe {
@@ -111,32 +110,18 @@ Metadata model_metadata(const DemoShape& shape) {
     return metadata;
 }
 
-void write_imatrix(const std::string& path, const std::vector<TensorInfo>& model) {
-    Metadata metadata;
-    metadata.set("general.type", Value::string("imatrix"));
-    metadata.set(keys::imatrix_datasets,
-                 Value::array(ValueType::string, std::array{Value::string("generated")}));
-    metadata.set(keys::imatrix_chunk_count, Value::u32(calibration_chunks));
-    metadata.set(keys::imatrix_chunk_size, Value::u32(chunk_tokens));
-
-    std::vector<TensorInfo> tensors;
-    for (const TensorInfo& weights : model) {
-        if (weights.name.starts_with("blk.") && weights.shape.dimensions() > 1) {
-            tensors.push_back(
-                {weights.name + std::string{imatrix_sums_suffix}, {{weights.shape.row_length(), 1, 1, 1}}});
-            tensors.push_back({weights.name + std::string{imatrix_counts_suffix}});
+void write_demo_imatrix(const std::string& path, const std::vector<TensorInfo>& model) {
+    constexpr float tokens = calibration_chunks * chunk_tokens;
+    ImatrixOutline outline{{"generated"}, calibration_chunks, chunk_tokens};
+    for (const TensorInfo& tensor : model) {
+        if (tensor.name.starts_with("blk.") && tensor.shape.dimensions() > 1) {
+            outline.entries.push_back({tensor.name, tensor.shape.row_length(), {tokens}});
         }
     }
-    gguf::write_file(path, metadata, tensors, [&](std::size_t index, std::span<std::byte> data) {
-        constexpr float tokens = calibration_chunks * chunk_tokens;
-        std::vector<float> values{tokens};
-        if (tensors[index].name.ends_with(imatrix_sums_suffix)) {
-            Noise noise{~index};
-            values = column_scales(noise, tensors[index].shape.row_length(), 6);
-            std::ranges::transform(values, values.begin(),
-                                   [](float scale) { return tokens * scale * scale; });
-        }
-        std::memcpy(data.data(), values.data(), data.size());
+    write_imatrix(path, Imatrix::Format::gguf, outline, [](std::size_t index, std::span<float> sums) {
+        Noise noise{~(2 * index)};
+        std::ranges::transform(column_scales(noise, sums.size(), 6), sums.begin(),
+                               [](float scale) { return tokens * scale * scale; });
     });
 }
 
@@ -150,7 +135,7 @@ DemoFiles write_demo(const std::string& directory, const DemoShape& shape) {
     gguf::write_file(
         files.model, model_metadata(shape), tensors,
         [&](std::size_t index, std::span<std::byte> data) { fill_weights(tensors[index], index, data); });
-    write_imatrix(files.imatrix, tensors);
+    write_demo_imatrix(files.imatrix, tensors);
     return files;
 }
 

@@ -3,7 +3,7 @@
 #include "engine/gguf/bytes.hpp"
 #include "engine/plan/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <openssl/sha.h>
 
 #include <array>
@@ -44,11 +44,7 @@ void CacheKey::add_encoding(const Plan& plan) {
 std::string CacheKey::digest() const {
     std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
     SHA256(reinterpret_cast<const unsigned char*>(parts_.data()), parts_.size(), hash.data());
-    std::string text;
-    for (const unsigned char byte : std::span{hash}.first(16)) {
-        text += fmt::format("{:02x}", byte);
-    }
-    return text;
+    return fmt::format("{:02x}", fmt::join(std::span{hash}.first(16), ""));
 }
 
 } // namespace bitlathe

@@ -1,8 +1,7 @@
 #include "engine/estimate/estimate.hpp"
 
-#include "engine/estimate/stored.hpp"
+#include "engine/estimate/estimate_cache.hpp"
 #include "engine/estimate/trial.hpp"
-#include "engine/os/process.hpp"
 #include "engine/plan/names.hpp"
 #include "engine/run/parallel.hpp"
 #include "engine/run/run.hpp"
@@ -11,13 +10,6 @@
 #include <mutex>
 
 namespace bitlathe {
-namespace {
-
-std::size_t threads_for(const EstimateOptions& options) {
-    return options.threads == 0 ? os::processors() : options.threads;
-}
-
-} // namespace
 
 const TypeEstimate* TensorEstimate::find(Type type) const {
     const auto found = std::ranges::find(types, type, &TypeEstimate::type);
@@ -32,12 +24,13 @@ TensorEstimate estimate_tensor(const Plan& plan, std::size_t index, const Estima
     }
     const Trial trial{plan, tensor, options.sample_weights};
     std::vector<std::optional<TypeEstimate>> results(all_types.size());
-    in_parallel(results.size(), threads_for(options), [&](std::size_t type, std::size_t /*thread*/) {
-        if (stop.stop_requested()) {
-            throw Cancelled{};
-        }
-        results[type] = trial.of(all_types.at(type));
-    });
+    in_parallel(results.size(), threads_to_use(options.threads),
+                [&](std::size_t type, std::size_t /*thread*/) {
+                    if (stop.stop_requested()) {
+                        throw Cancelled{};
+                    }
+                    results[type] = trial.of(all_types.at(type));
+                });
 
     TensorEstimate estimate{.sampled_rows = trial.rows(), .output_energy = trial.output_energy()};
     for (const std::optional<TypeEstimate>& result : results) {
@@ -58,14 +51,15 @@ ModelEstimate estimate_model(const Plan& plan, const EstimateOptions& options, c
     ModelEstimate estimate{.tensors = std::vector<TensorEstimate>(plan.tensors.size())};
     std::mutex observing;
     std::size_t done = 0;
-    in_parallel(plan.tensors.size(), threads_for(options), [&](std::size_t index, std::size_t /*thread*/) {
-        estimate.tensors[index] =
-            estimate_tensor(plan, index, {.sample_weights = options.sample_weights, .threads = 1}, stop);
-        if (observer) {
-            const std::scoped_lock lock{observing};
-            observer(++done, plan.tensors.size());
-        }
-    });
+    in_parallel(
+        plan.tensors.size(), threads_to_use(options.threads), [&](std::size_t index, std::size_t /*thread*/) {
+            estimate.tensors[index] =
+                estimate_tensor(plan, index, {.sample_weights = options.sample_weights, .threads = 1}, stop);
+            if (observer) {
+                const std::scoped_lock lock{observing};
+                observer(++done, plan.tensors.size());
+            }
+        });
     if (has_cache) {
         store_estimate(plan, options, estimate);
     }

@@ -4,10 +4,11 @@
 #include "engine/evaluate/transcript.hpp"
 #include "engine/gguf/bytes.hpp"
 #include "engine/os/environment.hpp"
+#include "engine/os/folders.hpp"
 #include "engine/os/input_file.hpp"
 #include "engine/os/paths.hpp"
-#include "engine/os/process.hpp"
 #include "engine/os/scratch_folder.hpp"
+#include "engine/run/parallel.hpp"
 #include "engine/run/run.hpp"
 #include "engine/text.hpp"
 #include "engine/tools/llama_tool.hpp"
@@ -54,11 +55,10 @@ std::optional<SavedLogits> examine(const std::string& path) {
         return std::nullopt;
     }
     const os::InputFile file{path};
-    std::string header(LogitsLayout::header_bytes, '\0');
-    if (file.size() < header.size()) {
+    const std::string header = file.read_up_to(LogitsLayout::header_bytes);
+    if (header.size() < LogitsLayout::header_bytes) {
         return std::nullopt;
     }
-    file.read(0, std::as_writable_bytes(std::span{header}));
     if (!header.starts_with(LogitsLayout::magic)) {
         // Another version's layout, which only the program can judge.
         return SavedLogits{.bytes = file.size()};
@@ -128,9 +128,7 @@ Transcript run_pass(const EvaluateOptions& options, const Model& model, const st
 Evaluator::Evaluator(std::shared_ptr<const Model> source, EvaluateOptions options)
     : source_{std::move(source)}, options_{std::move(options)}, text_{os::InputFile{options_.text}.ref()} {
     options_.program = tools::require("llama-perplexity", options_.program, options_.program_remedy);
-    if (options_.threads == 0) {
-        options_.threads = os::processors();
-    }
+    options_.threads = threads_to_use(options_.threads);
     if (options_.cache_directory.empty()) {
         options_.cache_directory = os::cache_directory();
     }
@@ -157,7 +155,7 @@ Evaluator::Evaluator(std::shared_ptr<const Model> source, EvaluateOptions option
     for (const std::string& argument : options_.program_arguments) {
         key.add(argument);
     }
-    logits_path_ = options_.cache_directory + '/' + key.digest() + ".logits";
+    logits_path_ = os::path_in(options_.cache_directory, key.digest() + ".logits");
 }
 
 Logits Evaluator::logits() const {

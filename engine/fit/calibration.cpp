@@ -3,6 +3,7 @@
 #include "engine/estimate/cache_key.hpp"
 #include "engine/fit/choosable.hpp"
 #include "engine/fit/prior.hpp"
+#include "engine/os/folders.hpp"
 #include "engine/os/input_file.hpp"
 #include "engine/os/output_file.hpp"
 #include "engine/os/scratch_folder.hpp"
@@ -93,7 +94,7 @@ Measured divergence_of(const Inputs& inputs, const Recipe& recipe, const Evaluat
     for (const PlannedTensor& tensor : planned.tensors) {
         key.add(info(tensor.type).name);
     }
-    const std::string kept = evaluator.options().cache_directory + '/' + key.digest() + ".trial";
+    const std::string kept = os::path_in(evaluator.options().cache_directory, key.digest() + ".trial");
     if (constexpr std::size_t limit = 1024; os::identify(kept)) {
         const std::string text = os::read_whole_file(kept, limit);
         const auto value = parse_real(text.substr(0, text.find(' ')));

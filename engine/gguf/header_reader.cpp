@@ -134,9 +134,7 @@ private:
         std::vector<Metadata::Entry> entries;
         entries.reserve(values.size());
         for (const LocatedValue& value : values) {
-            std::string encoded(value.bytes, '\0');
-            file_.read(value.offset, std::as_writable_bytes(std::span{encoded}));
-            entries.push_back({value.key, Value{value.type, std::move(encoded)}});
+            entries.push_back({value.key, Value{value.type, file_.read_up_to(value.bytes, value.offset)}});
         }
         // The bytes are trusted from here on, so they must be the ones that were checked.
         file_.check_unchanged();
@@ -217,9 +215,7 @@ private:
 } // namespace
 
 bool starts_with_magic(const os::InputFile& file) {
-    std::string start(std::min<std::uint64_t>(magic.size(), file.size()), '\0');
-    file.read(0, std::as_writable_bytes(std::span{start}));
-    return start == magic;
+    return file.read_up_to(magic.size()) == magic;
 }
 
 Header read_header(const os::InputFile& file) {

@@ -1,8 +1,7 @@
 #include "engine/inspect/inspection.hpp"
 
-#include "engine/limits.hpp"
-#include "engine/os/process.hpp"
 #include "engine/run/matrix_importance.hpp"
+#include "engine/run/parallel.hpp"
 #include "engine/text.hpp"
 #include "kernels/formats/needs.hpp"
 #include "kernels/jobs.hpp"
@@ -34,7 +33,7 @@ Subject checked(Subject subject, std::uint64_t matrix) {
 } // namespace
 
 std::size_t Allowance::workers() const {
-    return std::min<std::size_t>(threads != 0 ? threads : os::processors(), limits::threads);
+    return threads_to_use(threads);
 }
 
 void SharedEncoder::encode(const Chunk& rows) {

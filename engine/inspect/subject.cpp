@@ -1,6 +1,7 @@
 #include "engine/inspect/subject.hpp"
 
 #include "engine/limits.hpp"
+#include "engine/project/project.hpp"
 
 #include <fmt/core.h>
 
@@ -32,10 +33,6 @@ bool Subject::operator==(const Subject& other) const {
     return source == other.source && importance == other.importance && encoded.name == other.encoded.name &&
            encoded.type == other.encoded.type && file == other.file && effort == other.effort &&
            is_same(inputs.reference, other.inputs.reference);
-}
-
-bool is_same(const Reference& one, const Reference& other) {
-    return one.kind == other.kind && one.model == other.model && one.library == other.library;
 }
 
 std::string obstacle_to(const Subject& subject) {

@@ -38,8 +38,6 @@ struct Subject {
     [[nodiscard]] bool operator==(const Subject& other) const;
 };
 
-[[nodiscard]] bool is_same(const Reference& one, const Reference& other);
-
 /// Why the subject cannot be inspected, as a sentence. Empty if it can.
 [[nodiscard]] std::string obstacle_to(const Subject& subject);
 

@@ -10,9 +10,7 @@ namespace bitlathe {
 namespace {
 
 bool is_shared_library(const os::InputFile& file) {
-    std::string start(std::min<std::uint64_t>(os::shared_library_magic.size(), file.size()), '\0');
-    file.read(0, std::as_writable_bytes(std::span{start}));
-    return start == os::shared_library_magic;
+    return file.read_up_to(os::shared_library_magic.size()) == os::shared_library_magic;
 }
 
 } // namespace

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -58,6 +59,12 @@ FileRef InputFile::current_state() const {
 
 void InputFile::read(std::uint64_t offset, std::span<std::byte> bytes) const {
     read_at(descriptor_, ref_.path, offset, bytes);
+}
+
+std::string InputFile::read_up_to(std::uint64_t most, std::uint64_t offset) const {
+    std::string bytes(std::min(most, size() - std::min(size(), offset)), '\0');
+    read(offset, std::as_writable_bytes(std::span{bytes}));
+    return bytes;
 }
 
 void InputFile::check_unchanged() const {

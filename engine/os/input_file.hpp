@@ -23,6 +23,8 @@ public:
 
     /// Fills all of `bytes`, or throws.
     void read(std::uint64_t offset, std::span<std::byte> bytes) const;
+    /// Up to `most` bytes: fewer if the file ends first.
+    [[nodiscard]] std::string read_up_to(std::uint64_t most, std::uint64_t offset = 0) const;
     /// Throws if the file has been written to since it was opened.
     void check_unchanged() const;
 

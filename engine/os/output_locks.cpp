@@ -1,6 +1,7 @@
 #include "engine/os/output_locks.hpp"
 
 #include "engine/error.hpp"
+#include "engine/fnv_hash.hpp"
 #include "engine/os/paths.hpp"
 #include "engine/text.hpp"
 
@@ -16,13 +17,8 @@
 namespace bitlathe::os {
 namespace {
 
-/// FNV-1a. Other builds of the program must find the same offset, which std::hash does not promise.
 off_t offset_of(std::string_view name) {
-    std::uint64_t hash = 0xcbf29ce484222325;
-    for (const char letter : name) {
-        hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
-    }
-    return static_cast<off_t>(hash % (std::uint64_t{1} << 62));
+    return static_cast<off_t>(fnv_hash(name) % (std::uint64_t{1} << 62));
 }
 
 /// Returns the kind of lock that the call reports, and F_UNLCK if it fails.

@@ -46,7 +46,7 @@ NamePattern::NamePattern(const std::string& pattern) {
     }
 }
 
-std::optional<bool> NamePattern::run(const std::string& name, std::uint64_t& steps) const {
+std::optional<bool> NamePattern::search(const std::string& name, std::uint64_t& steps) const {
     // Both are costly to make and hold nothing between calls.
     thread_local const std::unique_ptr<pcre2_match_context, Freed<pcre2_match_context_free>> context{
         pcre2_match_context_create(nullptr)};

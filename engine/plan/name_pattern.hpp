@@ -14,7 +14,7 @@ public:
     explicit NamePattern(const std::string& pattern);
 
     /// Whether the name contains a match. Counts `steps` down, and gives nothing if they run out.
-    [[nodiscard]] std::optional<bool> run(const std::string& name, std::uint64_t& steps) const;
+    [[nodiscard]] std::optional<bool> search(const std::string& name, std::uint64_t& steps) const;
 
 private:
     /// PCRE2's compiled form.

@@ -90,7 +90,7 @@ bool RuleMatcher::matches(const Search& search, const std::string& name) {
     // A name that is dismissed without a single step still takes time.
     constexpr std::uint64_t steps_to_start = 4;
     std::uint64_t steps = limits::pattern_steps;
-    const auto found = search.pattern.run(name, steps);
+    const auto found = search.pattern.search(name, steps);
     steps_left_ -= std::min(steps_left_, limits::pattern_steps - steps + steps_to_start);
     if (!found) {
         give_up(search.rule, fmt::format("takes over the limit of {} steps on {}", limits::pattern_steps,

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 namespace bitlathe {
 namespace {
@@ -20,7 +21,7 @@ void mark_matches(const std::string& pattern, const std::vector<const std::strin
     std::uint64_t steps_taken = 0;
     for (std::size_t index = 0; index < names.size(); ++index) {
         std::uint64_t steps = limits::pattern_steps;
-        const std::optional<bool> matches = compiled.run(*names[index], steps);
+        const std::optional<bool> matches = compiled.search(*names[index], steps);
         steps_taken += limits::pattern_steps - steps;
         if (!matches || steps_taken > limits::all_pattern_steps) {
             throw Error("takes too many steps on " + printable(*names[index]));
@@ -90,7 +91,6 @@ public:
                           },
                           [&](const Turn& turn) { retire(turn.piece, slots[turn.slot]); }, stop};
         pipeline.run([&] { observe(pipeline, observer); });
-        pipeline.join();
 
         for (std::size_t index = 0; index < pairs_.size(); ++index) {
             explain_undefined(index);
@@ -161,12 +161,11 @@ private:
         }
         auto lock = pipeline.hold();
         const Pipeline::Place next = pipeline.retired();
-        const auto unfinished = std::span{report_.tensors}
-                                    .first(next.tensor + (next.weight != 0 ? 1 : 0))
-                                    .subspan(progress_.first_tensor);
-        const std::vector<TensorReport> changed{unfinished.begin(), unfinished.end()};
+        const auto news =
+            std::span{report_.tensors}.first(next.end_of_news_since(reported_)).subspan(reported_.tensor);
+        const std::vector<TensorReport> changed{news.begin(), news.end()};
         Progress progress = progress_;
-        progress_.first_tensor = next.tensor;
+        progress.first_tensor = std::exchange(reported_, next).tensor;
         lock.unlock();
 
         progress.seconds = std::chrono::duration<double>(Pipeline::Clock::now() - started_).count();
@@ -200,6 +199,7 @@ private:
     std::vector<TensorSums> totals_;
     Report report_;
     Progress progress_;
+    Pipeline::Place reported_;
 };
 
 } // namespace

@@ -4,7 +4,7 @@
 #include "engine/plan/options.hpp"
 #include "engine/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <array>
 
@@ -166,11 +166,7 @@ std::string override_text(const MetadataOverride& change) {
 }
 
 std::string layers_text(std::span<const std::int64_t> layers) {
-    std::string text;
-    for (const std::int64_t layer : layers) {
-        text += (text.empty() ? "" : ",") + std::to_string(layer);
-    }
-    return text;
+    return fmt::format("{}", fmt::join(layers, ","));
 }
 
 std::string exact_size_text(std::uint64_t bytes) {

@@ -40,10 +40,7 @@ bool is_legacy_imatrix(const std::string& path) {
 
 FileKind kind_of_file(const std::string& path, const Model* open_model) {
     constexpr std::uint64_t enough = 4096;
-    const os::InputFile file(path);
-    std::string start(std::min(file.size(), enough), '\0');
-    file.read(0, std::as_writable_bytes(std::span{start}));
-
+    const std::string start = os::InputFile{path}.read_up_to(enough);
     if (start.starts_with(gguf::magic)) {
         return kind_of_gguf(*Model::open(path), open_model);
     }

@@ -1,6 +1,7 @@
 #include "engine/project/file_search.hpp"
 
 #include "engine/error.hpp"
+#include "engine/fnv_hash.hpp"
 #include "engine/os/folders.hpp"
 #include "engine/os/input_file.hpp"
 #include "engine/os/paths.hpp"
@@ -13,17 +14,14 @@
 namespace bitlathe {
 namespace {
 
-/// FNV-1a over evenly spaced stretches.
+/// A hash of evenly spaced stretches.
 std::string fingerprint(const os::InputFile& file) {
     constexpr std::uint64_t stretches = 16;
     constexpr std::uint64_t stretch_bytes = 4096;
-    std::vector<std::byte> bytes(std::min(file.size(), stretch_bytes));
-    std::uint64_t hash = 0xcbf29ce484222325;
+    const std::uint64_t step = (file.size() - std::min(file.size(), stretch_bytes)) / (stretches - 1);
+    std::uint64_t hash = fnv_hash({});
     for (std::uint64_t stretch = 0; stretch < stretches; ++stretch) {
-        file.read((file.size() - bytes.size()) / (stretches - 1) * stretch, bytes);
-        for (const std::byte byte : bytes) {
-            hash = (hash ^ std::to_integer<std::uint64_t>(byte)) * 0x100000001b3;
-        }
+        hash = fnv_hash(file.read_up_to(stretch_bytes, step * stretch), hash);
     }
     return fmt::format("{:016x}", hash);
 }

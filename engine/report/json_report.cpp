@@ -1,4 +1,5 @@
 #include "engine/json.hpp"
+#include "engine/plan/options.hpp"
 #include "engine/report/block_text.hpp"
 #include "engine/report/summary.hpp"
 #include "engine/report/writers.hpp"
@@ -108,7 +109,7 @@ std::string json(const Report& report) {
         {"input", report.input},
         {"imatrix", text_or_null(report.imatrix)},
         {"mix", text_or_null(report.mix)},
-        {"effort", report.effort ? Json(report.effort == Effort::best ? "best" : "exact") : Json{}},
+        {"effort", report.effort ? Json(name(*report.effort)) : Json{}},
         {"outputs", report.outputs},
         {"bytes", report.bytes},
         {"bits_per_weight", report.bits_per_weight},

@@ -37,12 +37,6 @@ std::vector<const PlannedTensor*> planned_addresses(std::span<const PlannedTenso
     return listed;
 }
 
-std::string read_text(const os::InputFile& file, std::uint64_t offset, std::uint64_t count) {
-    std::string bytes(count, '\0');
-    file.read(offset, std::as_writable_bytes(std::span{bytes}));
-    return bytes;
-}
-
 class ChecksumWorker final : public PieceWorker {
 public:
     ChecksumWorker(std::unique_ptr<Worker> worker, std::span<const StoredRows> stretches,
@@ -195,7 +189,7 @@ std::string Auditor::why_incomplete(const Plan& plan, const PlannedFile& file, c
         return fmt::format("it has {} bytes, and should have {}", found.size(), file.bytes);
     }
     const std::string header = encode_header(plan, file);
-    if (read_start(found, header.size()) != header) {
+    if (found.read_up_to(header.size()) != header) {
         return "its header is not the plan's";
     }
     const auto record = load_record(file.path);
@@ -205,17 +199,13 @@ std::string Auditor::why_incomplete(const Plan& plan, const PlannedFile& file, c
     const auto tensors = planned_addresses(plan.tensors_of(file));
     for (const PlannedTensor* tensor : tensors) {
         const std::uint64_t end = tensor->offset + tensor->bytes();
-        const std::string padding = read_text(found, end, gguf::round_up(end, file.alignment) - end);
+        const std::string padding = found.read_up_to(gguf::round_up(end, file.alignment) - end, end);
         if (padding.find_first_not_of('\0') != std::string::npos) {
             return "its padding is damaged";
         }
     }
     return check(found.ref(), *record, origin_of(plan, tensors, header),
                  std::vector<const TensorInfo*>{tensors.begin(), tensors.end()}, tensors);
-}
-
-std::string read_start(const os::InputFile& file, std::uint64_t count) {
-    return read_text(file, 0, count);
 }
 
 } // namespace bitlathe

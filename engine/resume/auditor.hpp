@@ -65,7 +65,4 @@ private:
     std::map<std::tuple<const TensorInfo*, std::uint64_t, std::uint64_t>, Checksum> of_source_;
 };
 
-/// The first `count` bytes of a file.
-[[nodiscard]] std::string read_start(const os::InputFile& file, std::uint64_t count);
-
 } // namespace bitlathe

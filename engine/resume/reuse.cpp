@@ -193,9 +193,8 @@ private:
         if (!record) {
             return false;
         }
-        const std::string header =
-            read_start(os::InputFile{file},
-                       std::min(shard.stored.front()->offset, limits::header_bytes + limits::alignment));
+        const std::string header = os::InputFile{file}.read_up_to(
+            std::min(shard.stored.front()->offset, limits::header_bytes + limits::alignment));
         const Origin wanted = auditor_.origin_of(plans_.front(), shard.planned, header);
         if (record->origin.header != wanted.header) {
             return false;

@@ -1,8 +1,7 @@
 #include "engine/run/cutting.hpp"
 
 #include "engine/gguf/bytes.hpp"
-#include "engine/limits.hpp"
-#include "engine/os/process.hpp"
+#include "engine/run/parallel.hpp"
 
 #include <algorithm>
 
@@ -72,8 +71,7 @@ Cutting cut_to_budget(std::vector<TensorCut> tensors, const Backend& backend, co
     // What a worker needs however small its pieces. The floats are two copies of a row of importance.
     const std::uint64_t fixed_bytes = backend.scratch_bytes(longest_row) + 2 * longest_row * sizeof(float) +
                                       padding + (budget.extra_bytes ? budget.extra_bytes(longest_row) : 0);
-    const WorkShape shape = backend.work_shape(
-        std::min<std::size_t>(budget.threads != 0 ? budget.threads : os::processors(), limits::threads));
+    const WorkShape shape = backend.work_shape(threads_to_use(budget.threads));
     Cutting cutting{.tensors = std::move(tensors)};
     cutting.workers = std::clamp<std::uint64_t>(
         budget.memory / (fixed_bytes + std::max(2 * row_bytes, smallest_useful_share)), 1, shape.workers);

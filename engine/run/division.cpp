@@ -32,7 +32,6 @@ void add_sink(Division& division, const Plan& plan, std::size_t index, const Sin
         return;
     }
     job.encodings.push_back({effort,
-
                              plan.inputs.reference.coverage(tensor, tensor.source->type),
                              reusable(division.earlier.get(), tensor),
                              {sink}});

@@ -1,5 +1,8 @@
 #include "engine/run/parallel.hpp"
 
+#include "engine/limits.hpp"
+#include "engine/os/process.hpp"
+
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -8,6 +11,10 @@
 #include <vector>
 
 namespace bitlathe {
+
+std::size_t threads_to_use(std::size_t requested) {
+    return std::min<std::size_t>(requested != 0 ? requested : os::processors(), limits::threads);
+}
 
 void in_parallel(std::size_t count, std::size_t threads,
                  const std::function<void(std::size_t, std::size_t)>& work) {

@@ -5,6 +5,9 @@
 
 namespace bitlathe {
 
+/// What a `threads` option comes to: one for each processor if it is 0, and never over the limit.
+[[nodiscard]] std::size_t threads_to_use(std::size_t requested);
+
 /// Calls `work` with each index below `count`, in no fixed order, on up to `threads` threads. The caller's is
 /// thread 0. The first exception ends the work, and is thrown again.
 ///

@@ -48,6 +48,11 @@ public:
     struct Place {
         std::size_t tensor = 0;
         std::uint64_t weight = 0;
+
+        /// The tensors from `earlier.tensor` up to this one have had pieces retired since `earlier`.
+        [[nodiscard]] std::size_t end_of_news_since(const Place& earlier) const {
+            return tensor + (weight > (tensor == earlier.tensor ? earlier.weight : 0) ? 1 : 0);
+        }
     };
 
     Pipeline(const Cutting& cutting, MakeWorker make_worker, Retire retire, const std::stop_token& stop);

@@ -38,8 +38,7 @@ void Scoreboard::fill(std::size_t plan, std::size_t tensor, std::uint64_t weight
 
 Progress Scoreboard::progress(Pipeline::Place retired) {
     const std::size_t first = reported_.tensor;
-    const bool is_partial_news = retired.weight > (retired.tensor == first ? reported_.weight : 0);
-    const std::size_t end = retired.tensor + (is_partial_news ? 1 : 0);
+    const std::size_t end = retired.end_of_news_since(reported_);
     for (std::size_t index = first; index < end; ++index) {
         fill(0, index, index == retired.tensor ? retired.weight : observed_[index].weights, observed_[index]);
     }

@@ -2,7 +2,7 @@
 
 #include "engine/error.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
@@ -54,11 +54,7 @@ std::string TrailingDigest::finish(std::uint64_t size) {
     catch_up();
     std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
     check(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr) == 1);
-    std::string text;
-    for (const unsigned char byte : digest) {
-        text += fmt::format("{:02x}", byte);
-    }
-    return text;
+    return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
 } // namespace bitlathe

@@ -87,7 +87,7 @@ void Inspector::restart(bool is_same_tensor) {
         picked_.reset();
     }
     if (const Reference reference = workspace_.plan().inputs.reference;
-        encoder_ == nullptr || !inspect::is_same(encoder_->reference(), reference)) {
+        encoder_ == nullptr || !is_same(encoder_->reference(), reference)) {
         if (encoder_ != nullptr) {
             encoder_->close();
         }

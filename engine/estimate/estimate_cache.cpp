@@ -1,8 +1,9 @@
-#include "engine/estimate/stored.hpp"
+#include "engine/estimate/estimate_cache.hpp"
 
 #include "engine/error.hpp"
 #include "engine/estimate/cache_key.hpp"
 #include "engine/gguf/bytes.hpp"
+#include "engine/os/folders.hpp"
 #include "engine/os/input_file.hpp"
 #include "engine/os/output_file.hpp"
 
@@ -26,13 +27,13 @@ std::string path_for(const Plan& plan, const EstimateOptions& options) {
     for (const TypeInfo& type : all_types) {
         key.add(type.name);
     }
-    return options.cache_directory + '/' + key.digest() + ".estimates";
+    return os::path_in(options.cache_directory, key.digest() + ".estimates");
 }
 
 /// Of the content and of its name, so that neither damage nor another model's file passes.
-std::string seal(std::string_view path, std::string_view content) {
+std::string seal(const std::string& path, std::string_view content) {
     CacheKey key;
-    key.add(path.substr(path.rfind('/')));
+    key.add(os::name_of(path));
     key.add(content);
     return key.digest();
 }
