@@ -2,17 +2,16 @@
 
 #include "engine/error.hpp"
 #include "engine/fit/allocator.hpp"
+#include "engine/fit/candidates.hpp"
 #include "engine/fit/choosable.hpp"
 #include "engine/fit/prior.hpp"
 #include "engine/gguf/bytes.hpp"
-#include "engine/plan/names.hpp"
 #include "engine/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
 #include <utility>
 
 namespace bitlathe {
@@ -21,119 +20,22 @@ namespace {
 /// A file may fall short of its budget by one part in this many.
 constexpr std::uint64_t tolerance = 100;
 
-/// A tensor that can be converted.
-struct Candidate {
-    std::size_t index = 0;
-    bool is_pinned = false;
-    double sensitivity = 0;
-    /// The damage that a given relative error does, for each weight. It is for explanations only.
-    double fragility = 0;
-    /// In step with `menu`.
-    std::vector<Type> types;
-    Allocator::Menu menu;
-};
-
 std::string exact_size(std::uint64_t bytes) {
     return fmt::format("{} bytes ({})", bytes, format_size(bytes));
 }
 
-std::vector<Choosable> pinned_type(const Plan& plan, std::size_t index, Type type,
-                                   std::vector<Choosable> types) {
-    std::erase_if(types, [&](const Choosable& other) { return other.type != type; });
-    if (types.empty()) {
-        const std::vector<TypeChoice> choices = type_choices(plan, index);
-        const auto choice = std::ranges::find(choices, type, &TypeChoice::type);
-        throw Error{fmt::format("{}: cannot be pinned to {}: {}", printable(plan.tensors[index].name),
-                                info(type).name,
-                                choice == choices.end()    ? "it has no encoder"
-                                : choice->obstacle.empty() ? "its weights are too large for that type"
-                                                           : choice->obstacle)};
-    }
-    return types;
-}
-
-std::vector<Choosable> allowed_types(const Plan& plan, std::size_t index, const FitOptions& options,
-                                     std::vector<Choosable> types) {
-    // A type that is newer than the reference would keep most users' llama.cpp from loading the file.
-    std::erase_if(types, [&](const Choosable& other) {
-        return options.excluded.contains(other.type) ||
-               (!info(other.type).is_in_reference() && other.type != plan.tensors[index].source->type);
-    });
-    if (types.empty()) {
-        throw Error{printable(plan.tensors[index].name) + ": every type that it can take is excluded"};
-    }
-    return types;
-}
-
-/// Lists the types that no other beats in both size and damage. A tie goes to the source's.
-void fill_menu(Candidate& candidate, std::vector<Choosable> types, const Plan& plan) {
-    const PlannedTensor& tensor = plan.tensors[candidate.index];
-    const auto size = [&](const Choosable& type) {
-        return gguf::round_up(type.bytes, plan.files.at(tensor.shard).alignment);
-    };
-    std::ranges::stable_sort(types, {}, [&](const Choosable& type) {
-        return std::tuple{size(type), type.error, type.type != tensor.source->type};
-    });
-    for (const Choosable& type : types) {
-        const double damage = candidate.sensitivity * type.error;
-        if (candidate.menu.empty() || damage < candidate.menu.back().damage) {
-            candidate.types.push_back(type.type);
-            candidate.menu.push_back({size(type), damage});
-        }
-    }
-}
-
-double fragility_of(const Candidate& candidate, const TensorEstimate& estimate, const Shape& shape) {
-    // Q4_0 fits nearly every tensor, and favours none.
-    const TypeEstimate* typical = estimate.find(Type::Q4_0);
-    const double felt_for_each_unit = typical != nullptr && typical->relative_error > 0
-                                          ? felt_error(estimate, *typical) / typical->relative_error
-                                          : 1;
-    return candidate.sensitivity * felt_for_each_unit / static_cast<double>(shape.weights());
-}
-
-std::vector<Candidate> list_candidates(const Plan& plan, const ModelEstimate& estimate,
-                                       const FitOptions& options) {
-    if (estimate.tensors.size() != plan.tensors.size()) {
-        throw Error{printable(plan.inputs.model->path()) + ": the estimates are for another list of tensors"};
-    }
-    const Prior prior{plan};
-    std::vector<Candidate> candidates;
-    for (std::size_t index = 0; index < plan.tensors.size(); ++index) {
-        const PlannedTensor& tensor = plan.tensors[index];
-        if (!why_not_eligible(*tensor.source).empty()) {
-            continue;
-        }
-        const auto pin = plan.recipe.pins.find(tensor.name);
-        const auto calibrated = options.calibrated.find(tensor.source->name);
-        Candidate& candidate = candidates.emplace_back(
-            Candidate{.index = index,
-                      .is_pinned = pin != plan.recipe.pins.end(),
-                      .sensitivity = calibrated != options.calibrated.end()
-                                         ? calibrated->second
-                                         : prior.sensitivity(tensor.name, estimate.tensors[index])});
-        candidate.fragility = fragility_of(candidate, estimate.tensors[index], tensor.shape);
-        std::vector<Choosable> types = choosable_types(plan, index, estimate);
-        fill_menu(candidate,
-                  candidate.is_pinned ? pinned_type(plan, index, pin->second, std::move(types))
-                                      : allowed_types(plan, index, options, std::move(types)),
-                  plan);
-    }
-    return candidates;
-}
-
-std::vector<Allocator::Menu> menus_of(const std::vector<Candidate>& candidates) {
+std::vector<Allocator::Menu> menus_of(const std::vector<FitCandidate>& candidates) {
     std::vector<Allocator::Menu> menus;
     menus.reserve(candidates.size());
-    for (const Candidate& candidate : candidates) {
+    for (const FitCandidate& candidate : candidates) {
         menus.push_back(candidate.menu);
     }
     return menus;
 }
 
-double median_fragility(std::vector<Candidate> candidates) {
+double median_fragility(std::vector<FitCandidate> candidates) {
     const auto middle = candidates.begin() + std::ssize(candidates) / 2;
-    std::ranges::nth_element(candidates, middle, {}, &Candidate::fragility);
+    std::ranges::nth_element(candidates, middle, {}, &FitCandidate::fragility);
     return middle == candidates.end() ? 0 : middle->fragility;
 }
 
@@ -171,7 +73,7 @@ struct Fitter::State {
         for (const PlannedTensor& tensor : base.tensors) {
             header_bytes -= stored(tensor);
         }
-        for (const Candidate& candidate : candidates) {
+        for (const FitCandidate& candidate : candidates) {
             fixed_bytes -= stored(base.tensors[candidate.index]);
         }
         for (const Allocator::Option& corner : allocator.hull()) {
@@ -179,7 +81,7 @@ struct Fitter::State {
         }
     }
 
-    [[nodiscard]] std::string explain(const Candidate& candidate, std::size_t choice,
+    [[nodiscard]] std::string explain(const FitCandidate& candidate, std::size_t choice,
                                       double all_damage) const {
         if (candidate.is_pinned) {
             return "pinned";
@@ -202,7 +104,8 @@ struct Fitter::State {
         const double bits = 8 * static_cast<double>(smallest - header_bytes) /
                             static_cast<double>(std::max<std::uint64_t>(1, base.weights()));
         const bool has_frozen_tensors =
-            !base.recipe.allow_requantize && std::ranges::any_of(candidates, [&](const Candidate& candidate) {
+            !base.recipe.allow_requantize &&
+            std::ranges::any_of(candidates, [&](const FitCandidate& candidate) {
                 return info(base.tensors[candidate.index].source->type).is_quantized();
             });
         throw Error{fmt::format(
@@ -217,7 +120,7 @@ struct Fitter::State {
     Plan base;
     std::uint64_t split_max_size;
     ModelEstimate estimate;
-    std::vector<Candidate> candidates;
+    std::vector<FitCandidate> candidates;
     Allocator allocator;
     double median;
     /// All but the candidates' data.
@@ -247,7 +150,7 @@ Fit Fitter::State::solve_unsplit(std::uint64_t budget) const {
 
     Fit fit{.recipe = base.recipe, .bytes = fixed_bytes + total.bytes, .damage = total.damage};
     for (std::size_t at = 0; at < choices.size(); ++at) {
-        const Candidate& candidate = candidates[at];
+        const FitCandidate& candidate = candidates[at];
         const FittedTensor& tensor = fit.tensors.emplace_back(
             FittedTensor{candidate.index, candidate.types[choices[at]], candidate.menu[choices[at]].damage,
                          explain(candidate, choices[at], total.damage)});
@@ -292,7 +195,7 @@ std::optional<double> Fitter::damage_of(const Plan& other) const {
         return std::nullopt;
     }
     double damage = 0;
-    for (const Candidate& candidate : state_->candidates) {
+    for (const FitCandidate& candidate : state_->candidates) {
         const TensorEstimate& tensor = state_->estimate.tensors[candidate.index];
         const TypeEstimate* type = tensor.find(other.tensors[candidate.index].type);
         if (type == nullptr) {
