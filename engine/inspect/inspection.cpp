@@ -79,7 +79,7 @@ Inspection::Inspection(Subject subject, std::uint64_t matrix, const Allowance& a
     const auto copy = [](std::span<const float> values) { return std::vector(values.begin(), values.end()); };
     importance_ = copy(importance.values());
     our_importance_ = copy(importance.for_encoding(subject_.encoded.type, subject_.effort));
-    reference_importance_ = copy(importance.for_encoding(subject_.encoded.type, Effort::exact));
+    reference_importance_ = copy(importance.for_reference(subject_.encoded.type));
 }
 
 std::uint64_t Inspection::block_weights() const {

@@ -117,10 +117,7 @@ void PieceMeter::compare_with_samples(const EncodedPiece& piece, std::uint64_t s
     measured.compared_stride = stride;
     measured.first_compared = gguf::round_up(first_row, stride) - first_row;
 
-    // A library gets what llama-quantize would give it.
-    const auto importance = reference_.kind == Reference::Kind::library
-                                ? importance_.values()
-                                : importance_.for_encoding(type, Effort::exact);
+    const auto importance = importance_.for_reference(type);
     for (std::uint64_t row = measured.first_compared; row < piece.rows; row += stride) {
         const EncodedPiece ours = row_of(piece, row);
         Chunk chunk = chunk_of(ours, importance);

@@ -60,6 +60,10 @@ std::span<const float> MatrixImportance::for_encoding(Type type, Effort effort) 
     return repaired_.empty() ? values_ : repaired_;
 }
 
+std::span<const float> MatrixImportance::for_reference(Type type) {
+    return inputs_.reference.kind == Reference::Kind::library ? values() : for_encoding(type, Effort::exact);
+}
+
 std::span<const float> MatrixImportance::guess() {
     // Every column keeps a share of the mean: the guess may be wrong, and tied embeddings are an input too.
     constexpr double share_for_all = 0.5;

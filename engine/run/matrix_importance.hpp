@@ -30,6 +30,8 @@ public:
     /// What this type's encoder is given: values() itself, a copy with 1 in the blocks that are all zero, or
     /// a guess. It is valid until the next call.
     [[nodiscard]] std::span<const float> for_encoding(Type type, Effort effort);
+    /// What a sampled reference's encoder is given. A library gets what llama-quantize would give it.
+    [[nodiscard]] std::span<const float> for_reference(Type type);
 
 private:
     [[nodiscard]] std::span<const float> guess();

@@ -4,6 +4,7 @@
 #include "engine/run/run.hpp"
 #include "tests/engine/workspace.hpp"
 #include "tests/support/one_tensor.hpp"
+#include "tests/support/skip.hpp"
 
 #include <gmock/gmock.h>
 
@@ -358,6 +359,23 @@ TEST_F(Inspect, ASampledReferenceEncodesRowsOnDemand) {
     for (std::size_t cell = 0; cell < 8; ++cell) {
         EXPECT_EQ(value_of(map.cells.at(cell), Layer::differing), cell == 3 ? 1 : 0);
     }
+}
+
+TEST_F(Inspect, ALibraryDiffersWhereImportanceIsZeroAsTheReportSays) {
+    const std::string library = BITLATHE_TOOLS "/llama/lib/libggml-base.so";
+    BITLATHE_NEED_TOOL(std::filesystem::exists(library), library + " is absent; ./dev test installs it");
+    const Shape shape{{512, 2, 1, 1}};
+    set_source(shape, noise(shape.weights(), -1, 1));
+    std::vector<float> values = noise(512, 1, 2);
+    std::fill_n(values.begin(), 256, 0.0F);
+    set_importance(values);
+    inputs.reference = Reference::open(library);
+    EXPECT_EQ(quantize(planned(Type::Q4_K)).block_agreement, 0.5);
+
+    const Inspection inspection{preview(Type::Q4_K)};
+    const Map map = draw_map(inspection, {{inspection.whole(), 2, 256}, {}, true});
+    EXPECT_EQ(value_of(map.cells.at(0), Layer::differing), 1);
+    EXPECT_EQ(value_of(map.cells.at(1), Layer::differing), 0);
 }
 
 TEST_F(Inspect, ASampleReadsEvenlySpacedRowsAndLeavesNoCellEmpty) {
