@@ -10,11 +10,11 @@
 namespace bitlathe {
 namespace {
 
-/// What the names of shards start with. The test is llama-quantize's, though it looks for the suffix
-/// anywhere.
+/// What the names of shards start with. llama-quantize cuts five characters off any path that has the suffix
+/// anywhere, which can send the shards to another folder.
 std::string_view shard_prefix(std::string_view path) {
     constexpr std::string_view suffix = ".gguf";
-    return contains(path, suffix) ? path.substr(0, path.size() - suffix.size()) : path;
+    return path.ends_with(suffix) ? path.substr(0, path.size() - suffix.size()) : path;
 }
 
 void set_split_keys(Metadata& metadata, std::int64_t index, std::int64_t count, std::int64_t tensors) {
