@@ -47,7 +47,7 @@ FileKind kind_of_file(const std::string& path, const Model* open_model) {
     if (start.starts_with(os::shared_library_magic)) {
         return FileKind::library;
     }
-    if (path.ends_with(project_extension) || contains(start, project_marker)) {
+    if (path.ends_with(project_extension) || contains(start, '"' + std::string{project_marker} + '"')) {
         return FileKind::project;
     }
     const bool is_utf16 = start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff");

@@ -2,6 +2,7 @@
 #include "engine/plan/options.hpp"
 #include "engine/project/command.hpp"
 #include "engine/project/file_kind.hpp"
+#include "engine/project/file_search.hpp"
 #include "engine/project/pins.hpp"
 #include "engine/project/project_file.hpp"
 #include "engine/project/recipe_file.hpp"
@@ -36,6 +37,10 @@ constexpr std::string_view format_1 = R"({
              "split_max_size": 4096, "rules": ["up=q6_k"],
              "pins": [{"tensor": "a.weight", "type": "Q4_0", "why": "small"}, {"tensor": [98, 255], "type": "F16"}]}
 })";
+
+std::string changed(std::string_view from, std::string_view to) {
+    return std::string{format_1}.replace(format_1.find(from), from.size(), to);
+}
 
 class ProjectTest : public Workspace {
 protected:
@@ -92,9 +97,6 @@ TEST_F(ProjectTest, ReadsFormatOneAndWritesItBack) {
 
 TEST_F(ProjectTest, SaysWhatIsWrongWithAFile) {
     std::ignore = write_layers();
-    const auto changed = [](std::string_view from, std::string_view to) {
-        return std::string{format_1}.replace(format_1.find(from), from.size(), to);
-    };
     const std::vector<std::pair<std::string, std::string>> cases{
         {changed(R"("format": 1)", R"("format": 2)"), "has format 2"},
         {changed("Q4_0", "Q4_9"), "recipe.pins[0].type: 'Q4_9' is not a tensor type"},
@@ -102,6 +104,14 @@ TEST_F(ProjectTest, SaysWhatIsWrongWithAFile) {
         {changed("0.5", "1e999"), "out of range"},
         {changed("[4]", "4"), "recipe.prune_layers should be a list"},
         {changed("true,", "true"), "not valid JSON at line 7"},
+        {changed(R"("output")", R"(// "output")"),
+         R"(line 6, in or just before '// "output": "out/small.gguf",')"},
+        {changed("4096", "40.5"), "recipe.split_max_size should be a whole number from 0 up, not 40.5"},
+        {changed("4096", R"("4K")"), "not the text '4K'"},
+        {changed(R"("pure": false)", R"("pure": true, "pure": false)"), "'pure' is given twice"},
+        {changed(R"("tensor": "a.weight",)", ""), "recipe.pins[0]: 'tensor' is missing"},
+        {std::string{format_1.substr(0, format_1.size() - 1)}, "ends too soon"},
+        {"", "the file is empty"},
         {R"({"format": 1, "tensors": []})", "not a Bitlathe project"},
         {std::string(100'000, '['), "not a Bitlathe project"},
     };
@@ -109,6 +119,31 @@ TEST_F(ProjectTest, SaysWhatIsWrongWithAFile) {
         os::write_whole_file(path("p.bitlathe"), content);
         EXPECT_THAT([&] { std::ignore = open("p.bitlathe"); }, ThrowsMessage<Error>(HasSubstr(complaint)));
     }
+}
+
+TEST_F(ProjectTest, TakesAnySpellingOfAWholeNumber) {
+    std::ignore = write_layers();
+    for (const char* spelling : {"4096.0", "4.096e3"}) {
+        os::write_whole_file(path("p.bitlathe"), changed("4096", spelling));
+        EXPECT_EQ(open("p.bitlathe").project.recipe.split_max_size, 4096) << spelling;
+    }
+}
+
+TEST_F(ProjectTest, WarnsOfAMisspeltKey) {
+    std::ignore = write_layers();
+    os::write_whole_file(path("p.bitlathe"), changed("min_agreement", "min_agrement"));
+    EXPECT_THAT(open("p.bitlathe").notes.back().message, HasSubstr("'run.min_agrement' means nothing here"));
+    os::write_whole_file(path("p.bitlathe"), changed("why", "reason"));
+    EXPECT_THAT(open("p.bitlathe").notes.back().message, HasSubstr("'recipe.pins[0].reason'"));
+}
+
+TEST_F(ProjectTest, KnowsAFileByTheFingerprintThatFormatOneGaveIt) {
+    std::string bytes;
+    while (bytes.size() < 100'000) {
+        bytes += std::to_string(bytes.size());
+    }
+    os::write_whole_file(path("file"), bytes);
+    EXPECT_EQ(trace_file(path("file"), path("")).fingerprint, "ed1a99ba483d56fd");
 }
 
 TEST_F(ProjectTest, FindsFilesThatHaveMoved) {
@@ -208,7 +243,7 @@ TEST_F(ProjectTest, TellsFilesByContent) {
     const Inputs other = write_layers();
     fs::copy(demo.model->path(), path("copy"));
     os::write_whole_file(path("project"), format_1);
-    os::write_whole_file(path("rules"), "up=q8_0");
+    os::write_whole_file(path("rules"), "# for my bitlathe project\nup=q8_0");
     const auto kind = [&](const std::string& file) { return kind_of_file(file, demo.model.get()); };
     EXPECT_EQ(kind(demo.model->path()), FileKind::model);
     EXPECT_EQ(kind(other.model->path()), FileKind::model);

@@ -1,0 +1,178 @@
+#include "engine/json_reader.hpp"
+
+#include "engine/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+#include <utility>
+
+namespace bitlathe {
+namespace {
+
+/// Deeper nesting than any of our files have would only exhaust the stack.
+constexpr int deepest_nesting = 16;
+
+std::string describe(const Json& value) {
+    if (value.is_structured()) {
+        return value.is_array() ? "a list" : "an object";
+    }
+    return value.is_string() ? "the text " + excerpt(value.get_ref<const std::string&>()) : value.dump();
+}
+
+std::string describe_syntax_error(std::string_view text, std::size_t bytes_read) {
+    if (trimmed(text).empty()) {
+        return "the file is empty";
+    }
+    const std::string_view before = text.substr(0, bytes_read - 1);
+    const std::string_view line = text.substr(before.rfind('\n') + 1);
+    return fmt::format("not valid JSON at line {}, {}", 1 + std::ranges::count(before, '\n'),
+                       bytes_read > text.size()
+                           ? "where the file ends too soon"
+                           : "in or just before " + excerpt(trimmed(line.substr(0, line.find('\n')))));
+}
+
+} // namespace
+
+Json lossless_text(const std::string& text) {
+    try {
+        std::ignore = Json(text).dump();
+        return text;
+    } catch (const Json::type_error&) {
+        return std::vector<std::uint8_t>(text.begin(), text.end());
+    }
+}
+
+JsonField::JsonField(const Json& json, std::string where, Visited& visited)
+    : json_(&json), where_(std::move(where)), visited_(&visited) {}
+
+JsonField JsonField::operator[](const std::string& key) const {
+    static const Json absent;
+    expect(json_->is_object(), "an object");
+    const auto found = json_->find(key);
+    const Json& value = found == json_->end() ? absent : *found;
+    visited_->insert(&value);
+    return {value, place_of(key), *visited_};
+}
+
+JsonField JsonField::required(const std::string& key) const {
+    JsonField field = (*this)[key];
+    if (!field) {
+        throw Error(fmt::format("{}{}'{}' is missing", where_, where_.empty() ? "" : ": ", key));
+    }
+    return field;
+}
+
+std::vector<JsonField> JsonField::items() const {
+    expect(json_->is_array(), "a list");
+    std::vector<JsonField> fields;
+    for (const Json& item : *json_) {
+        fields.push_back({item, fmt::format("{}[{}]", where_, fields.size()), *visited_});
+    }
+    return fields;
+}
+
+bool JsonField::truth() const {
+    expect(json_->is_boolean(), "true or false");
+    return *this && json_->get<bool>();
+}
+
+std::uint64_t JsonField::count(std::uint64_t usual, std::uint64_t most) const {
+    // Beyond this, a number with a point or an exponent may have been rounded.
+    constexpr double largest_exact = 0x1p53;
+    const double real = json_->is_number() ? json_->get<double>() : -1;
+    const bool is_whole =
+        json_->is_number_unsigned() || (real >= 0 && real < largest_exact && real == std::floor(real));
+    expect(is_whole && json_->get<std::uint64_t>() <= most,
+           most == INT64_MAX ? "a whole number from 0 up" : fmt::format("a whole number from 0 to {}", most));
+    return *this ? json_->get<std::uint64_t>() : usual;
+}
+
+double JsonField::number() const {
+    expect(json_->is_number(), "a number");
+    return *this ? json_->get<double>() : 0;
+}
+
+std::optional<double> JsonField::number_up_to(double most) const {
+    expect(json_->is_number() && number() >= 0 && number() <= most,
+           fmt::format("a number from 0 to {}", most));
+    return *this ? std::optional{number()} : std::nullopt;
+}
+
+std::string JsonField::text(const std::string& usual) const {
+    if (!json_->is_array()) {
+        expect(json_->is_string(), "text");
+        return *this ? json_->get<std::string>() : usual;
+    }
+    expect(std::ranges::all_of(*json_, [](const Json& item) { return item.is_number(); }), "text");
+    std::string bytes;
+    for (const JsonField& byte : items()) {
+        bytes += static_cast<char>(byte.count(0, UINT8_MAX));
+    }
+    return bytes;
+}
+
+std::string JsonField::place_of(const std::string& key) const {
+    return (where_.empty() ? "" : where_ + '.') + printable(key);
+}
+
+void JsonField::expect(bool holds, std::string_view what) const {
+    if (*this && !holds) {
+        throw Error(fmt::format("{} should be {}, not {}", where_, what, describe(*json_)));
+    }
+}
+
+void JsonField::list_unread(std::vector<std::string>& places) const {
+    if (json_->is_array()) {
+        for (const JsonField& item : items()) {
+            item.list_unread(places);
+        }
+    } else if (json_->is_object()) {
+        for (auto member = json_->begin(); member != json_->end(); ++member) {
+            const JsonField field{*member, place_of(member.key()), *visited_};
+            if (visited_->contains(field.json_)) {
+                field.list_unread(places);
+            } else {
+                places.push_back(field.where_);
+            }
+        }
+    }
+}
+
+JsonDocument::JsonDocument(const std::string& text, std::string_view kind) {
+    const std::string refusal = fmt::format("this is not {}", kind);
+    // Of two values for one key the parser would keep the last, in silence.
+    std::vector<std::unordered_set<std::string>> keys_by_depth(deepest_nesting + 2);
+    const auto watch = [&](int depth, Json::parse_event_t event, Json& parsed) {
+        if (depth > deepest_nesting) {
+            throw Error(refusal);
+        }
+        if (event == Json::parse_event_t::object_start) {
+            keys_by_depth[depth + 1] = {};
+        } else if (event == Json::parse_event_t::key &&
+                   !keys_by_depth[depth].insert(parsed.get<std::string>()).second) {
+            throw Error(excerpt(parsed.get<std::string>()) + " is given twice");
+        }
+        return true;
+    };
+    try {
+        json_ = Json::parse(text, watch);
+    } catch (const Json::parse_error& error) {
+        throw Error(fmt::format("{}: {}", refusal, describe_syntax_error(text, error.byte)));
+    } catch (const Json::exception&) {
+        throw Error("it holds a number that is out of range");
+    }
+    if (!json_.is_object()) {
+        throw Error(refusal);
+    }
+}
+
+std::vector<std::string> JsonDocument::unread() {
+    std::vector<std::string> places;
+    root().list_unread(places);
+    return places;
+}
+
+} // namespace bitlathe
