@@ -8,7 +8,7 @@ answer=("${(@f)$(${program%-studio} __complete $service "${(@Q)words[2,CURRENT-1
 # The finished part may be quoted on the line, so it is passed over by its separators and not by its length.
 local separator
 for separator in ${(s::)${answer[2]//[^=,]/}}; do
-    compset -P 1 "*\\$separator"
+    compset -P 1 "*[$separator]"
 done
 
 choices=("${(@)answer[3,-1]//:/\\:}")
@@ -17,7 +17,7 @@ choices=("${(@)${(@)choices%$'\t'}/$'\t'/:}")
 
 case $answer[1] in
 (none | '') ;;
-(folders) _files -/ && result=0 ;;
+(folders) _path_files -/ && result=0 ;;
 (files) _files && result=0 ;;
 (*) _files -g "*.($answer[1])(-.)" && result=0 ;;
 esac

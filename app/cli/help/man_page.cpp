@@ -108,8 +108,9 @@ std::string capitals(std::string_view name) {
 
 std::string title(std::string_view program, std::string_view purpose) {
     // Hyphenation would break flags in two.
-    return fmt::format(".TH {} 1 \"\" \"Bitlathe {}\" \"User Commands\"\n.nh\n.ad l\n.SH NAME\n{} \\- {}\n",
-                       escaped(capitals(program)), BITLATHE_VERSION, escaped(program), purpose);
+    return fmt::format(
+        ".TH {} 1 \"\" \"Bitlathe {}\" \"User Commands\"\n.nr HY 0\n.nh\n.ad l\n.SH NAME\n{} \\- {}\n",
+        escaped(capitals(program)), BITLATHE_VERSION, escaped(program), purpose);
 }
 
 std::string synopsis(const CommandHelp& help) {
