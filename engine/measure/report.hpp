@@ -78,7 +78,7 @@ struct Gate {
     double max_mse_ratio = 1.005;
 };
 
-/// A rule that a tensor broke. docs/compare.md defines them.
+/// A rule that a tensor broke. docs/ci.md defines them.
 struct Failure {
     enum class Rule {
         missing,

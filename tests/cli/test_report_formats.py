@@ -103,7 +103,7 @@ def test_the_first_releases_report_is_still_valid():
 
 def test_the_manual_describes_every_field():
     manual = "".join(
-        (ROOT / "docs" / page).read_text() for page in ("reports.md", "measurements.md", "compare.md")
+        (ROOT / "docs" / page).read_text() for page in ("reports.md", "measurements.md", "ci.md")
     )
     fields = [field for part in (SCHEMA, *SCHEMA["$defs"].values()) for field in part.get("properties", [])]
     rules = SCHEMA["$defs"]["failure"]["properties"]["rule"]["enum"]

@@ -1,4 +1,4 @@
-"""output_error in NumPy, from its definition in docs/probe.md, and models to probe."""
+"""output_error in NumPy, from its definition in docs/measurements.md, and models to probe."""
 
 import json
 import re
