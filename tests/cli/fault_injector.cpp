@@ -40,6 +40,15 @@ void log_call(const char* name) {
     }
 }
 
+/// Holds this thread until another has taken the signal and had time to act, lest a tiny run end first.
+void await_delivery(int number) {
+    sigset_t pending;
+    while (::sigpending(&pending) == 0 && ::sigismember(&pending, number) == 1) {
+        ::usleep(1000);
+    }
+    ::usleep(30'000);
+}
+
 /// Counts a call. Returns the fault if this is the chosen one, having carried out any that acts from outside.
 std::string_view begin_call(const char* name) {
     static std::atomic<int> calls;
@@ -58,7 +67,7 @@ std::string_view begin_call(const char* name) {
         ::kill(::getpid(), SIGSTOP);
     } else if (fault == "interrupt") {
         ::kill(::getpid(), SIGINT);
-        ::usleep(30'000); // so that the signal is seen before the tiny run is over
+        await_delivery(SIGINT);
     } else if (fault == "shrink" && ::truncate(std::getenv("FAULT_FILE"), 100) != 0) {
         std::abort();
     }

@@ -1,4 +1,4 @@
-"""Runs bitlathe under fault_injector.cpp, and damages files."""
+"""Runs bitlathe under fault_injector.cpp."""
 
 import os
 import signal
@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import pytest
-
-from tests.support.programs import BITLATHE, ROOT, Result, Word, run
+from tests.support.places import BITLATHE, ROOT
+from tests.support.programs import Result, Word, run
 
 INJECTOR = os.environ.get("BITLATHE_FAULT_INJECTOR", str(ROOT / "build/release/lib/libfault_injector.so"))
 PRELOAD = {"LD_PRELOAD": INJECTOR, "ASAN_OPTIONS": "verify_asan_link_order=0"}
@@ -43,21 +42,3 @@ def frozen_at(place: dict[str, str], words: Sequence[Word], **settings: str) -> 
         finally:
             process.send_signal(signal.SIGCONT)
     assert process.returncode == 0
-
-
-def flip(path: Path | str, offset: int) -> None:
-    """Changes one bit in place, and puts the modification time back."""
-    times = Path(path).stat()
-    with Path(path).open("r+b") as file:
-        file.seek(offset, os.SEEK_SET if offset >= 0 else os.SEEK_END)
-        byte = file.read(1)[0]
-        file.seek(-1, os.SEEK_CUR)
-        file.write(bytes([byte ^ 1]))
-    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
-
-
-def require_attributes() -> None:
-    try:
-        os.setxattr(".", "user.probe", b"")
-    except OSError:
-        pytest.skip("skipped: this file system has no extended attributes")

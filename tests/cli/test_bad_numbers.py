@@ -1,38 +1,25 @@
 """NaN, infinity, overflow, tiny weights and importance of zero."""
 
-import json
-from pathlib import Path
-
 import numpy as np
 import pytest
 from gguf import GGMLQuantizationType as Type
 
-from tests.cli.mixes import TYPES
+from tests.support.files import assert_same_file
 from tests.support.gguf_file import Tensor, decode, read_tensors
 from tests.support.models import (
+    FILES,
+    IMATRIX,
     Layout,
     imatrix_file,
     make_importance,
     make_model,
     random_weights,
+    write_model_with,
     write_sample,
+    write_with_imatrix,
 )
-from tests.support.programs import (
-    assert_same_as_reference,
-    assert_same_file,
-    llama_quantize,
-    quantize,
-    refusal,
-)
-
-FILES = ("model.gguf", "out.gguf")
-IMATRIX = ("--imatrix", "imatrix.gguf")
-
-
-def write_model_with(name: str, tensor: Tensor) -> None:
-    model = make_model(Layout(layers=1))
-    model.tensors[name] = tensor
-    model.write("model.gguf")
+from tests.support.programs import assert_same_as_reference, llama_quantize, quantize, read_report, refusal
+from tests.support.tables import REFERENCE_TYPES
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
@@ -41,17 +28,17 @@ def write_model_with(name: str, tensor: Tensor) -> None:
 def test_the_first_weight_that_is_not_finite_is_named(words: str, source: Type, value: float) -> None:
     weights = random_weights((256, 700, 3))
     weights[1, 650, 17] = weights[2, 0, 0] = value
-    write_model_with("blk.0.x.weight", Tensor.of(weights, source))
+    write_model_with({"blk.0.x.weight": Tensor.of(weights, source)})
     cause = "the weight at expert 1, row 650, column 17 is NaN or infinite"
     assert refusal(*FILES, *words.split()) == f"error: model.gguf: tensor blk.0.x.weight: {cause}\n"
 
 
 def test_copied_norms_and_block_scales_are_checked_too() -> None:
-    write_model_with("output_norm.weight", Tensor.of(np.array([1, 1, np.nan])))
+    write_model_with({"output_norm.weight": Tensor.of(np.array([1, 1, np.nan]))})
     assert "output_norm.weight: the weight at row 0, column 2 is NaN" in refusal(*FILES, "Q8_0")
 
     blocks = bytes(34) + np.float16(np.inf).tobytes() + bytes([1] * 32)
-    write_model_with("x.weight", Tensor((32, 2), Type.Q8_0, blocks))
+    write_model_with({"x.weight": Tensor((32, 2), Type.Q8_0, blocks)})
     assert "x.weight: the weight at row 1, column 0 is NaN or infinite" in refusal(*FILES, "Q8_0")
 
 
@@ -67,7 +54,7 @@ def test_copied_norms_and_block_scales_are_checked_too() -> None:
 def test_overflow_is_an_error(mix: str, value: float, message: str) -> None:
     weights = random_weights((512, 4))
     weights[2, 300] = value
-    write_model_with("x.weight", Tensor.of(weights))
+    write_model_with({"x.weight": Tensor.of(weights)})
     llama_quantize("model.gguf", "theirs.gguf", mix, status=1)
     assert f"tensor x.weight: {message}" in refusal(*FILES, mix)
 
@@ -76,10 +63,9 @@ def test_tiny_weights_give_finite_blocks_of_every_type() -> None:
     model = make_model(Layout(layers=1))
     magnitudes = np.array([[1e-8], [1e-15], [1e-20], [1e-30], [1e-37], [1e-38], [1e-42], [0]])
     weights = 50 * random_weights((256, len(magnitudes))) * magnitudes
-    model.tensors = {f"blk.0.{name.lower()}.weight": Tensor.of(weights) for name in TYPES}
-    model.write("model.gguf")
-    imatrix_file(make_importance(model)).write("imatrix.gguf")
-    rules = [rf"--tensor-type=\.{name}\.={name}" for name in TYPES]
+    model.tensors = {f"blk.0.{name.lower()}.weight": Tensor.of(weights) for name in REFERENCE_TYPES}
+    write_with_imatrix(model)
+    rules = [rf"--tensor-type=\.{name}\.={name}" for name in REFERENCE_TYPES]
     quantize(*IMATRIX, *rules, *FILES, "Q8_0")
 
     # The reference checks each block as it decodes it.
@@ -120,6 +106,6 @@ def test_a_block_without_importance_is_encoded_with_uniform_importance(mix: str,
     # The figures still go by the importance as given.
     error = (decode(read_tensors("out.gguf")[name]) - decode(read_tensors("model.gguf")[name])) ** 2
     weights = np.broadcast_to(importance[name][:, None, :], error.shape)
-    row = next(row for row in json.loads(Path("report.json").read_text())["tensors"] if row["name"] == name)
+    row = next(row for row in read_report()["tensors"] if row["name"] == name)
     assert row["weighted_mse"] == pytest.approx(np.average(error, weights=weights), rel=1e-4)
     assert row["block_agreement"] == 1

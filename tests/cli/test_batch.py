@@ -1,22 +1,22 @@
 """bitlathe batch."""
 
 import hashlib
-import json
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.cli.faults import flip, logged_calls
-from tests.cli.mixes import MIXES
+from tests.cli.faults import logged_calls
+from tests.support.files import assert_same_file, flip
 from tests.support.gguf_file import Tensor, decode, read_tensors, read_types
-from tests.support.models import Layout, make_model, write_sample
-from tests.support.programs import BITLATHE, Result, Word, assert_same_file, llama_quantize, quantize, run
+from tests.support.models import IMATRIX, Layout, make_model, write_model_with, write_sample
+from tests.support.places import BITLATHE
+from tests.support.programs import Result, Word, llama_quantize, quantize, read_report, run
+from tests.support.tables import ALL_MIXES
 
-IMATRIX = ["--imatrix", "imatrix.gguf"]
 # The reference takes seconds to build the tables of the IQ1 and IQ2 types.
-TWELVE = "Q8_0,Q6_K,Q5_K_M,Q5_K_S,Q4_K_M,Q4_K_S,Q4_0,IQ4_XS,Q3_K_M,IQ3_M,Q2_K,F16"
+QUICK_MIXES = "Q8_0,Q6_K,Q5_K_M,Q5_K_S,Q4_K_M,Q4_K_S,Q4_0,IQ4_XS,Q3_K_M,IQ3_M,Q2_K,F16"
 
 
 def batch(*words: Word, status: int = 0) -> Result:
@@ -35,8 +35,8 @@ def refused(*words: Word) -> str:
 
 def test_each_file_is_llama_quantizes() -> None:
     write_sample(Layout(experts=4))
-    batch("model.gguf", *IMATRIX, "--types", TWELVE)
-    mixes = TWELVE.split(",")
+    batch("model.gguf", *IMATRIX, "--types", QUICK_MIXES)
+    mixes = QUICK_MIXES.split(",")
     assert written() == sorted(
         ["model-batch.json", "model-batch.md", *(f"model-{mix}.gguf" for mix in mixes)]
     )
@@ -47,8 +47,8 @@ def test_each_file_is_llama_quantizes() -> None:
 
 def test_every_mix_at_once_on_a_small_budget_gives_quantizes_files() -> None:
     write_sample(Layout(layers=2, rows=5))
-    batch("model.gguf", *IMATRIX, "--types", ",".join(MIXES), "--mem", "1", "--threads", 3)
-    for mix in MIXES:
+    batch("model.gguf", *IMATRIX, "--types", ",".join(ALL_MIXES), "--mem", "1", "--threads", 3)
+    for mix in ALL_MIXES:
         quantize(*IMATRIX, "model.gguf", "alone.gguf", mix)
         assert_same_file(f"out/model-{mix}.gguf", "alone.gguf")
 
@@ -89,7 +89,7 @@ def test_the_source_is_read_once() -> None:
 def test_the_table_and_both_summaries_describe_the_files() -> None:
     write_sample(Layout(layers=2))
     printed = batch("model.gguf", "--types", "q8_0,Q4_K,COPY").stdout
-    summary = json.loads(Path("out/model-batch.json").read_text())
+    summary = read_report("out/model-batch.json")
     markdown = Path("out/model-batch.md").read_text()
     assert (summary["format"], summary["source"], summary["imatrix"]) == (1, "model.gguf", None)
     assert [row["type"] for row in summary["files"]] == ["Q8_0", "Q4_K", "COPY"]
@@ -129,7 +129,7 @@ def test_quantizes_flags_apply_to_every_file() -> None:
     batch(first, "--types", "Q8_0,Q4_0", "--pin", "blk.1.attn_q.weight=q5_1", "--report", "out/errors.json")
     for mix in ["Q8_0", "Q4_0"]:
         assert read_types(f"out/in-{mix}.gguf")["blk.1.attn_q.weight"] == "Q5_1"
-        assert json.loads(Path(f"out/errors-{mix}.json").read_text())["mix"] == mix
+        assert read_report(f"out/errors-{mix}.json")["mix"] == mix
     gate = ["--reference", "out/in-Q8_0.gguf", "--min-agreement", "0.9", "--name", "judged"]
     assert "Failed" in batch(first, "--types", "Q4_0", *gate, status=2).stdout
 
@@ -143,7 +143,7 @@ def test_split_batches_by_shard_equal_those_made_at_once() -> None:
         batch(*words, "--shard", shard)
     batch(*words, "--verify")
     batch(*words, "--out-dir", "whole")
-    rows = json.loads(Path("whole/model-batch.json").read_text())["files"]
+    rows = read_report("whole/model-batch.json")["files"]
     assert [name for name in written() if name.endswith(".gguf")] == sorted(row["file"] for row in rows)
     assert count < len(rows) < 2 * count
     for row in rows:
@@ -170,9 +170,9 @@ def test_every_plan_is_checked_before_anything_is_made() -> None:
 
 def test_the_disk_must_hold_all_the_files() -> None:
     # F16 and BF16 each take three fifths of the free space. The source is a hole.
-    model = make_model(Layout(layers=1))
-    model.tensors["token_embd.weight"] = Tensor.zeros((1024, shutil.disk_usage(".").free * 3 // 5 // 2048))
-    model.write("model.gguf")
+    write_model_with(
+        {"token_embd.weight": Tensor.zeros((1024, shutil.disk_usage(".").free * 3 // 5 // 2048))}
+    )
     assert "Would write 1 file" in batch("model.gguf", "--dry-run", "--types", "BF16").stdout
     said = refused("model.gguf", "--dry-run", "--types", "F16,BF16")
     assert "too little disk space" in said

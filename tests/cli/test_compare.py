@@ -3,6 +3,7 @@
 import copy
 import os
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,22 +11,15 @@ import pytest
 from gguf import GGMLQuantizationType as Type
 from gguf import GGUFValueType as ValueType
 
-from tests.cli.test_real_models import link_model
 from tests.support import numpy_compare
-from tests.support.comparing import IMATRIX, changed, compare, load, read_report
-from tests.support.gguf_file import GgufFile, Tensor, array, number, text, u32
-from tests.support.models import Layout, imatrix_file, make_importance, random_weights, write_sample
-from tests.support.programs import (
-    BITLATHE,
-    LLAMA,
-    ROOT,
-    cpu_devices,
-    exhaustive,
-    llama_quantize,
-    quantize,
-    run,
-    snapshot,
-)
+from tests.support.comparing import compare
+from tests.support.files import snapshot
+from tests.support.gguf_file import GgufFile, Tensor, array, changed, load, number, text, u32
+from tests.support.models import IMATRIX, Layout, imatrix_file, make_importance, random_weights, write_sample
+from tests.support.needs import exhaustive, link_real_model, llama_program
+from tests.support.places import BITLATHE, ROOT
+from tests.support.processor import cpu_devices
+from tests.support.programs import quantize, read_report, run
 
 LAYOUT = Layout(layers=1, rows=100, experts=2)
 GATED = ("candidate.gguf", "--reference", "theirs.gguf", *IMATRIX)
@@ -36,15 +30,15 @@ RATIOS = ["mse_ratio", "weighted_mse_ratio"]
 CODES = 16
 
 
-def prepare(mix="Q4_K_M", layout=LAYOUT):
-    """Writes the source, theirs.gguf by llama-quantize and our candidate.gguf, which it returns."""
-    write_sample(layout)
-    return quantize_both(mix)
+def prepare():
+    write_sample(LAYOUT)
+    return quantize_with_a_copy()
 
 
-def quantize_both(mix):
-    llama_quantize(*IMATRIX, "model.gguf", "theirs.gguf", mix, 1)
-    quantize(*IMATRIX, "model.gguf", "candidate.gguf", mix)
+def quantize_with_a_copy():
+    """Writes candidate.gguf, which it returns, and a copy as the reference, theirs.gguf."""
+    quantize(*IMATRIX, "model.gguf", "candidate.gguf", "Q4_K_M")
+    shutil.copy("candidate.gguf", "theirs.gguf")
     return load("candidate.gguf")
 
 
@@ -127,8 +121,11 @@ def test_the_report_depends_on_neither_budget_nor_threads_nor_device_nor_shards(
 
 @pytest.mark.parametrize("source", ["generated", pytest.param("gpt2", marks=exhaustive)])
 def test_each_fault_fails_and_names_its_tensor(source):
-    link_model(source) if source == "gpt2" else write_sample(LAYOUT)
-    model = quantize_both("Q4_K_M")
+    if source == "generated":
+        write_sample(LAYOUT)
+    else:
+        link_real_model(source)
+    model = quantize_with_a_copy()
     matrix = model.tensors[MATRIX]
     blocks = matrix.size // 144
     assert compare(*GATED).report["verdict"] == "passed"
@@ -190,7 +187,7 @@ def test_an_error_in_an_important_column_breaks_only_the_weighted_ratio():
     importance = make_importance(source)
     importance[MATRIX][0, 0] = 1000
     imatrix_file(importance).write("imatrix.gguf")
-    model = quantize_both("Q4_K_M")
+    model = quantize_with_a_copy()
     with_tensors(model, {MATRIX: one_code_off(model.tensors[MATRIX], range(5))})
     assert compare(*GATED, status=2).failures == [(MATRIX, "weighted_mse_ratio")]
     compare("candidate.gguf", "--reference", "theirs.gguf")
@@ -425,7 +422,8 @@ def test_quantize_gates_only_when_given_a_threshold():
 def test_the_manuals_ci_script():
     model = prepare()
     script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.S)[1]
-    environment = {"PATH": f"{BITLATHE.parent}:{LLAMA}:{os.environ['PATH']}", "DISPLAY": ""}
+    llama = llama_program("llama-quantize").parent
+    environment = {"PATH": f"{BITLATHE.parent}:{llama}:{os.environ['PATH']}", "DISPLAY": ""}
     run("sh", "-ec", script, environment=environment)
     assert Path("summary.md").read_text().startswith("## Passed")
     with_tensors(model, {MATRIX: None})

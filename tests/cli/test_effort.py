@@ -3,21 +3,17 @@
 import numpy as np
 import pytest
 
-from tests.cli.mixes import MIXES
+from tests.support.files import assert_same_file
 from tests.support.gguf_file import decode, read_tensors, read_types
-from tests.support.models import Layout, make_importance, write_sample
-from tests.support.programs import (
-    assert_same_file,
-    cpu_devices,
-    exhaustive,
-    llama_quantize,
-    quantize,
-    refusal,
-)
+from tests.support.models import IMATRIX, Layout, make_importance, write_sample
+from tests.support.needs import exhaustive
+from tests.support.processor import cpu_devices
+from tests.support.programs import llama_quantize, quantize, refusal
+from tests.support.tables import REFERENCE_MIXES
 
 QUICK = ["Q6_K", "Q5_K_M", "Q4_K_M", "Q3_K_M", "Q2_K", "IQ4_XS", "IQ4_NL", "IQ3_M"]
-EVERY_K_AND_IQ = [mix for mix in MIXES if ("_K" in mix or "IQ" in mix) and "IQ1" not in mix]
-FILES = ["--imatrix", "imatrix.gguf", "model.gguf"]
+EVERY_K_AND_IQ = [mix for mix in REFERENCE_MIXES if ("_K" in mix or "IQ" in mix) and "IQ1" not in mix]
+INPUTS = [*IMATRIX, "model.gguf"]
 
 
 def weighted_errors(path, importance):
@@ -36,8 +32,8 @@ def test_the_same_types_with_less_weighted_error(mixes) -> None:
     importance = make_importance(write_sample(Layout(layers=4, rows=32, kv_heads=2)))
     ratios = {}
     for mix in mixes:
-        llama_quantize(*FILES, "theirs.gguf", mix)
-        quantize("--effort", "best", *FILES, "ours.gguf", mix)
+        llama_quantize(*INPUTS, "theirs.gguf", mix)
+        quantize("--effort", "best", *INPUTS, "ours.gguf", mix)
         assert read_types("ours.gguf") == read_types("theirs.gguf")
 
         ours, theirs = weighted_errors("ours.gguf", importance), weighted_errors("theirs.gguf", importance)
@@ -51,12 +47,12 @@ def test_the_same_types_with_less_weighted_error(mixes) -> None:
 
 def test_the_file_depends_on_neither_device_nor_division() -> None:
     write_sample(Layout(layers=2, rows=5, experts=2, tied=True))
-    quantize("--effort", "best", *FILES, "first.gguf", "IQ3_M")
+    quantize("--effort", "best", *INPUTS, "first.gguf", "IQ3_M")
     for device in cpu_devices():
-        quantize("--effort", "best", "--device", device, "--mem", "1", *FILES, "again.gguf", "IQ3_M", 1)
+        quantize("--effort", "best", "--device", device, "--mem", "1", *INPUTS, "again.gguf", "IQ3_M", 1)
         assert_same_file("first.gguf", "again.gguf")
 
 
 def test_an_unknown_effort_is_refused() -> None:
     write_sample()
-    assert "exact or best" in refusal("--effort", "most", *FILES, "out.gguf", "Q4_K_M")
+    assert "exact or best" in refusal("--effort", "most", *INPUTS, "out.gguf", "Q4_K_M")

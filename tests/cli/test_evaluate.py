@@ -1,26 +1,25 @@
 """`bitlathe evaluate`, with a stand-in for llama-perplexity and, on GPT-2, with the real one."""
 
-import json
 import re
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
-from tests.cli.test_real_models import link_model
 from tests.support import fake_perplexity
 from tests.support.gguf_file import array, text
 from tests.support.models import Layout, make_model
-from tests.support.programs import BITLATHE, llama_program, quantize, run
+from tests.support.needs import link_real_model, llama_program
+from tests.support.places import BITLATHE
+from tests.support.programs import quantize, read_report, run, wait_until
 
 LAYOUT = Layout(layers=1)
 
 
 @pytest.fixture
-def fake():
+def with_fake_perplexity():
     fake_perplexity.install(LAYOUT)
     quantize("model.gguf", "q4.gguf", "Q4_0")
 
@@ -36,12 +35,12 @@ def saving_passes():
     return sum("--kl-divergence" not in call for call in fake_perplexity.calls())
 
 
-def test_reports_each_candidate(fake):
+def test_reports_each_candidate(with_fake_perplexity):
     odd_name = "$(touch x); a b.gguf"
     quantize("model.gguf", odd_name, "Q8_0")
     result = evaluate("q4.gguf", odd_name, "--report", "report.json", "--llama-arg=-ngl", "--llama-arg=99")
 
-    report = json.loads(Path("report.json").read_text())
+    report = read_report()
     assert report["format"] == 1
     for candidate, name in zip(report["candidates"], ["q4.gguf", odd_name], strict=True):
         assert candidate["path"] == name
@@ -55,7 +54,7 @@ def test_reports_each_candidate(fake):
     assert not Path("x").exists()
 
 
-def test_keeps_the_logits_until_their_inputs_change(fake):
+def test_keeps_the_logits_until_their_inputs_change(with_fake_perplexity):
     # Two chunks of 512 tokens, 255 of them scored with 16 bytes each, after a header of 20.
     assert "will take about 12.0 KiB of disk" in evaluate("q4.gguf").stderr
     assert "reusing the source's logits, which take 12.0 KiB" in evaluate("q4.gguf").stderr
@@ -70,22 +69,21 @@ def test_keeps_the_logits_until_their_inputs_change(fake):
         assert saving_passes() == count
 
 
-def test_logits_that_are_cut_short_are_not_kept(fake):
+def test_logits_that_are_cut_short_are_not_kept(with_fake_perplexity):
     assert "did not save all the logits" in evaluate("q4.gguf", status=1, FAKE_FULL_DISK="1").stderr
     assert not list(Path("cache").iterdir())
 
 
-def test_an_interrupt_leaves_nothing(fake, monkeypatch):
+def test_an_interrupt_leaves_nothing(with_fake_perplexity, monkeypatch):
     monkeypatch.setenv("FAKE_HANG", "1")
     with subprocess.Popen([BITLATHE, "evaluate", *FLAGS, "model.gguf", "q4.gguf"]) as process:
-        while not Path("hanging").exists() and process.poll() is None:
-            time.sleep(0.02)
+        wait_until(lambda: Path("hanging").exists() or process.poll() is not None)
         process.send_signal(signal.SIGINT)
     assert process.returncode == 130
     assert not list(Path("cache").iterdir())
 
 
-def test_a_failed_candidate_does_not_lose_the_others(fake):
+def test_a_failed_candidate_does_not_lose_the_others(with_fake_perplexity):
     for name in ["unloadable.gguf", "unstable.gguf"]:
         shutil.copy("q4.gguf", name)
     result = evaluate("unloadable.gguf", "unstable.gguf", "q4.gguf", status=1)
@@ -108,7 +106,7 @@ def test_a_failed_candidate_does_not_lose_the_others(fake):
         (["--chunks", "-1"], "--chunks"),
     ],
 )
-def test_refuses_before_the_first_pass(fake, words, message):
+def test_refuses_before_the_first_pass(with_fake_perplexity, words, message):
     model = make_model(LAYOUT)
     model.write("mute.gguf")
     model.metadata["tokenizer.ggml.tokens"] = array([text("a")])
@@ -118,7 +116,7 @@ def test_refuses_before_the_first_pass(fake, words, message):
     assert not fake_perplexity.calls()
 
 
-def test_looks_on_the_path_and_says_how_to_get_the_program(fake):
+def test_looks_on_the_path_and_says_how_to_get_the_program(with_fake_perplexity):
     words = [BITLATHE, "evaluate", "model.gguf", "q4.gguf", "--text", "text.txt"]
     missing = run(*words, status=1, environment={"PATH": "/absent"}).stderr
     assert "comes with llama.cpp" in missing
@@ -129,7 +127,7 @@ def test_looks_on_the_path_and_says_how_to_get_the_program(fake):
 
 
 def test_gpt2_gives_what_llama_perplexity_prints():
-    link_model("gpt2")
+    link_real_model("gpt2")
     program = llama_program("llama-perplexity")
     quantize("model.gguf", "q8.gguf", "Q8_0")
     flags = ["--llama-perplexity", program, "--context", "32", "--chunks", "2", "--threads", "1"]
@@ -139,7 +137,7 @@ def test_gpt2_gives_what_llama_perplexity_prints():
 
     Path("text.txt").write_text("A file is as good as the predictions that it makes. " * 20)
     result = evaluate("q8.gguf", *flags, "--report", "report.json")
-    (ours,) = json.loads(Path("report.json").read_text())["candidates"]
+    (ours,) = read_report()["candidates"]
     (logits,) = Path("cache").iterdir()
     assert f"about {logits.stat().st_size / 2**20:.2f} MiB" in result.stderr
 
@@ -149,4 +147,3 @@ def test_gpt2_gives_what_llama_perplexity_prints():
     assert kld > 0
     assert (ours["perplexity"], ours["kld"]) == pytest.approx((perplexity, kld), abs=1e-4)
     assert ours["top_token_agreement"] == pytest.approx(same_top / 100)
-    Path("q8.gguf").unlink()

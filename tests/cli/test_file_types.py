@@ -1,6 +1,5 @@
 """Every file type, on models of every shape, gives llama-quantize's file."""
 
-import json
 import re
 from pathlib import Path
 
@@ -8,18 +7,18 @@ import numpy as np
 import pytest
 from gguf import GGMLQuantizationType as Type
 
-from tests.cli.mixes import MIXES, NEED_IMATRIX, SLOW_TO_START
+from tests.support.files import assert_same_file
 from tests.support.gguf_file import decode, read_tensors
 from tests.support.models import Layout, write_sample
-from tests.support.programs import (
-    BITLATHE,
-    assert_same_as_reference,
-    assert_same_file,
-    cpu_devices,
-    exhaustive,
-    llama_quantize,
-    quantize,
-    run,
+from tests.support.needs import exhaustive
+from tests.support.processor import cpu_devices
+from tests.support.programs import assert_same_as_reference, describe, llama_quantize, quantize
+from tests.support.tables import (
+    MIXES_NEEDING_IMATRIX,
+    REFERENCE_MIXES,
+    SLOW_MIXES,
+    TYPE_NUMBERS,
+    package_decodes,
 )
 
 SHAPES = {
@@ -35,16 +34,16 @@ SHAPES = {
 }
 
 
-def cases() -> list[object]:
+def mixes_and_shapes() -> list[object]:
     # test_plans.py covers the types that the slow mixes choose on the other shapes.
     return [
-        pytest.param(mix, shape, marks=[exhaustive] if mix in SLOW_TO_START and shape != "dense" else [])
-        for mix in MIXES
+        pytest.param(mix, shape, marks=[exhaustive] if mix in SLOW_MIXES and shape != "dense" else [])
+        for mix in REFERENCE_MIXES
         for shape in SHAPES
     ]
 
 
-@pytest.mark.parametrize(("mix", "shape"), cases())
+@pytest.mark.parametrize(("mix", "shape"), mixes_and_shapes())
 def test_with_an_imatrix(mix: str, shape: str) -> None:
     write_sample(SHAPES[shape])
     if (mix, shape) == ("Q1_0", "rows-of-576"):
@@ -54,13 +53,13 @@ def test_with_an_imatrix(mix: str, shape: str) -> None:
         assert_same_as_reference(mix, "--imatrix", "imatrix.gguf")
 
 
-@pytest.mark.parametrize("mix", [mix for mix in MIXES if mix not in NEED_IMATRIX])
+@pytest.mark.parametrize("mix", [mix for mix in REFERENCE_MIXES if mix not in MIXES_NEEDING_IMATRIX])
 def test_without_an_imatrix(mix: str) -> None:
     write_sample(SHAPES["dense"])
     assert_same_as_reference(mix)
 
 
-@pytest.mark.parametrize("mix", NEED_IMATRIX)
+@pytest.mark.parametrize("mix", MIXES_NEEDING_IMATRIX)
 def test_both_programs_refuse_without_an_imatrix(mix: str) -> None:
     write_sample()
     llama_quantize("model.gguf", "theirs.gguf", mix, status=1)
@@ -83,7 +82,7 @@ def test_each_source_type_on_each_cpu_backend(mix: str, source: Type, flags: lis
 def test_every_name_and_number_that_the_reference_lists() -> None:
     write_sample(Layout(layers=1))
     listed = re.findall(r"^ +(?:(\d+) +or +)?([A-Z]\w+) +:", llama_quantize("--help", status=1).stdout, re.M)
-    assert len(listed) == len(MIXES) + 3
+    assert len(listed) == len(REFERENCE_MIXES) + 3
 
     named_by_number: dict[str, str] = {}
     for number, name in listed:
@@ -94,10 +93,15 @@ def test_every_name_and_number_that_the_reference_lists() -> None:
             assert f"Would write ggml-model-{in_file_name}.gguf: {mix}," in result.stdout
 
 
+def test_the_table_has_every_type_that_the_gguf_package_decodes() -> None:
+    """The other tests take their types from that table, and would not miss a row."""
+    assert {kind.name: kind.value for kind in Type if package_decodes(kind)}.items() <= TYPE_NUMBERS.items()
+
+
 def test_q2_0_which_is_newer_than_the_reference() -> None:
     write_sample(Layout(layers=1))
     quantize("model.gguf", "out.gguf", "Q2_0")
-    described = json.loads(run(BITLATHE, "inspect", "--json", "out.gguf").stdout)
+    described = describe("out.gguf")
     tensors = {tensor["name"]: tensor for tensor in described["tensors"]}
     assert {"key": "general.file_type", "type": "u32", "value": 41} in described["metadata"]
     assert tensors["token_embd.weight"]["type"] == "Q4_K"

@@ -1,6 +1,5 @@
 """`bitlathe fit`: budgets, pins, recipes that llama-quantize follows, and calibration."""
 
-import json
 import re
 from pathlib import Path
 
@@ -8,8 +7,8 @@ import numpy as np
 import pytest
 from gguf import GGMLQuantizationType as Type
 
-from tests.cli.test_real_models import link_model
 from tests.support import fake_perplexity
+from tests.support.files import assert_same_file, no_file_changes
 from tests.support.gguf_file import Tensor, read_tensors, read_types
 from tests.support.models import (
     Layout,
@@ -19,16 +18,9 @@ from tests.support.models import (
     random_weights,
     write_sample,
 )
-from tests.support.programs import (
-    BITLATHE,
-    assert_same_file,
-    exhaustive,
-    llama_quantize,
-    planned_types,
-    quantize,
-    run,
-    snapshot,
-)
+from tests.support.needs import exhaustive, link_real_model
+from tests.support.places import BITLATHE
+from tests.support.programs import llama_quantize, planned_types, quantize, read_report, run
 
 SMALL = Layout(layers=2)
 FIRST_CALIBRATION = Path(__file__).with_name("calibration-1.json")
@@ -44,7 +36,7 @@ def fitted_types(*words, **options):
     return read_types("fit.gguf")
 
 
-def size(path):
+def file_size(path):
     return Path(path).stat().st_size
 
 
@@ -79,7 +71,7 @@ def test_lands_within_a_hundredth_under_any_budget():
     write_sample(SMALL)
     for budget in np.geomspace(7200, 30000, 25).astype(int):
         fit("--size", budget, "--quantize", "fit.gguf")
-        assert 0.99 * budget <= size("fit.gguf") <= budget
+        assert 0.99 * budget <= file_size("fit.gguf") <= budget
 
 
 def test_budgets_in_bits_and_like_a_mix():
@@ -91,27 +83,27 @@ def test_budgets_in_bits_and_like_a_mix():
     for mix in ["Q4_K_M", "iq2_m"]:
         result = fit("--like", mix, "--quantize", "fit.gguf")
         quantize("--imatrix", "imatrix.gguf", "model.gguf", "stock.gguf", mix)
-        assert 0.99 * size("stock.gguf") <= size("fit.gguf") <= size("stock.gguf")
+        assert 0.99 * file_size("stock.gguf") <= file_size("fit.gguf") <= file_size("stock.gguf")
         assert float(re.search(rf"([0-9.]+) times {mix.upper()}'s", result.stdout)[1]) < 1
     assert len(list(Path("cache").iterdir())) == 1
 
 
 def test_a_budget_out_of_reach_gives_the_nearest_size():
     write_sample(SMALL)
-    refusal = fit("--size", "1K", "--recipe", "recipe.txt", status=1).stderr
-    nearest, bits = re.search(r"possible is (\d+) bytes .* or ([0-9.]+) bits", refusal).groups()
+    said = fit("--size", "1K", "--recipe", "recipe.txt", status=1).stderr
+    nearest, bits = re.search(r"possible is (\d+) bytes .* or ([0-9.]+) bits", said).groups()
     assert not Path("recipe.txt").exists()
     fit("--size", int(nearest) - 1, status=1)
     fit("--size", nearest, "--quantize", "fit.gguf")
-    assert size("fit.gguf") == int(nearest)
+    assert file_size("fit.gguf") == int(nearest)
 
     warning = fit("--size", "1G", "--quantize", "fit.gguf").stderr
-    assert f"is {size('fit.gguf')} bytes" in warning
+    assert f"is {file_size('fit.gguf')} bytes" in warning
     assert read_types("fit.gguf") == read_types("model.gguf")
 
     # The least that can be saved is a small matrix's step from F16 to Q8_0, which is 2% of this file.
-    next_size = size("fit.gguf") - (1536 - 832)
-    assert f"is {next_size} bytes" in fit("--size", size("fit.gguf") - 1).stderr
+    next_size = file_size("fit.gguf") - (1536 - 832)
+    assert f"is {next_size} bytes" in fit("--size", file_size("fit.gguf") - 1).stderr
     fit("--bpw", bits)
 
 
@@ -181,9 +173,8 @@ def test_a_type_that_would_overflow_is_not_chosen():
 )
 def test_refusals(words, message):
     write_sample(Layout(layers=1, width=576))
-    before = snapshot()
-    assert re.search(f"error: .*{message}", fit(*words, status=1).stderr)
-    assert snapshot() == before
+    with no_file_changes():
+        assert re.search(f"error: .*{message}", fit(*words, status=1).stderr)
 
 
 def test_calibration_finds_a_fragile_group_and_is_saved():
@@ -199,7 +190,7 @@ def test_calibration_finds_a_fragile_group_and_is_saved():
     assert stored_bytes(fragile) > 1.4 * by_prior
     assert {path.suffix for path in Path("cache").iterdir()} == {".estimates", ".logits", ".trial"}
 
-    groups = json.loads(Path("recipe.txt.calibration.json").read_text())["groups"]
+    groups = read_report("recipe.txt.calibration.json")["groups"]
     found = {name: group["sensitivity"] for group in groups for name in group["tensors"] if "blk" in name}
     assert found == pytest.approx(dict.fromkeys(found, 1) | {fragile: 100}, rel=0.4)
 
@@ -242,7 +233,7 @@ def test_refuses_a_bad_calibration(old, new, message):
 
 
 def test_gpt2_protects_its_tied_embeddings_and_llama_quantize_follows():
-    link_model("gpt2")
+    link_real_model("gpt2")
     result = fit("--like", "Q4_K_M", "--recipe", "recipe.txt")
     ours = dict(line.split()[:2] for line in result.stdout.split("\n\n")[0].splitlines()[1:])
     assert ours["token_embd.weight"] in ("Q6_K", "Q8_0")

@@ -7,29 +7,22 @@ import numpy as np
 import pytest
 from gguf import GGUFValueType as ValueType
 
-from tests.cli.mixes import QUICK_TYPES, TYPES
+from tests.support.files import assert_same_file, no_file_changes
 from tests.support.gguf_file import STRUCT_CODES, Tensor, array, number, read_types, text, u32
 from tests.support.models import (
+    IMATRIX,
     Layout,
     imatrix_file,
     legacy_imatrix,
     make_importance,
     make_model,
     random_weights,
+    rules_by_layer,
     write_sample,
 )
-from tests.support.programs import (
-    BITLATHE,
-    assert_same_as_reference,
-    assert_same_file,
-    llama_quantize,
-    quantize,
-    refusal,
-    run,
-    snapshot,
-)
-
-IMATRIX = "--imatrix imatrix.gguf"
+from tests.support.places import BITLATHE
+from tests.support.programs import assert_same_as_reference, llama_quantize, quantize, refusal, run
+from tests.support.tables import QUICK_TYPES, REFERENCE_TYPES
 
 
 @pytest.mark.parametrize("tied", [False, True], ids=["untied", "tied"])
@@ -46,16 +39,17 @@ IMATRIX = "--imatrix imatrix.gguf"
         "--tensor-type token_embd=q3_k --output-tensor-type q8_0",
         r"--tensor-type blk\.0\.=q4_k",
         r"--tensor-type ATTN_V=Q5_1 --tensor-type attn=q2_k --tensor-type ^blk\.1\.attn_k\.weight$=f32",
-        IMATRIX,
-        f"--imatrix missing.gguf {IMATRIX}",
-        f"{IMATRIX} --include-weights attn_v --include-weights blk.1.",
-        f"{IMATRIX} --exclude-weights ffn --exclude-weights attn_k",
-        f"{IMATRIX} --include-weights nothing",
-        f"{IMATRIX} --prune-layers 7,6 --prune-layers 7",
+        "--imatrix imatrix.gguf",
+        "--imatrix missing.gguf --imatrix imatrix.gguf",
+        "--imatrix imatrix.gguf --include-weights attn_v --include-weights blk.1.",
+        "--imatrix imatrix.gguf --exclude-weights ffn --exclude-weights attn_k",
+        "--imatrix imatrix.gguf --include-weights nothing",
+        "--imatrix imatrix.gguf --prune-layers 7,6 --prune-layers 7",
         "--override-kv a=int:7 --override-kv b=float:0.1 --override-kv c=bool:true --override-kv d=str:x=y:z",
         "--override-kv llama.attention.head_count_kv=int:1 --override-kv llama.block_count=int:80",
         "--override-kv llama.block_count=int:32 --override-kv llama.block_count=int:8",
-        f"{IMATRIX} --override-kv general.file_type=int:3 --override-kv quantize.imatrix.file=str:x",
+        "--imatrix imatrix.gguf --override-kv general.file_type=int:3"
+        " --override-kv quantize.imatrix.file=str:x",
     ],
 )
 def test_flag(flags: str, tied: bool) -> None:
@@ -66,7 +60,9 @@ def test_flag(flags: str, tied: bool) -> None:
 @pytest.mark.parametrize("mix", ["COPY", "F16", "F32"])
 def test_flags_under_a_type_without_a_mix(mix: str) -> None:
     write_sample()
-    assert_same_as_reference(mix, *f"{IMATRIX} --tensor-type attn=q4_0 --output-tensor-type q8_0".split())
+    assert_same_as_reference(
+        mix, *["--imatrix", "imatrix.gguf", "--tensor-type", "attn=q4_0", "--output-tensor-type", "q8_0"]
+    )
 
 
 def test_rule_files_and_flags_join_in_command_line_order() -> None:
@@ -83,17 +79,16 @@ def test_rule_files_and_flags_join_in_command_line_order() -> None:
 
 def test_an_empty_imatrix_name_means_none() -> None:
     write_sample()
-    assert_same_as_reference("Q4_0", *IMATRIX.split(), "--imatrix", "")
+    assert_same_as_reference("Q4_0", *IMATRIX, "--imatrix", "")
     quantize("--imatrix=", "model.gguf", "ours.gguf", "Q4_0")
     assert_same_file("ours.gguf", "theirs.gguf")
 
 
 @pytest.mark.parametrize("mix", ["Q4_K_M", "F32"])
 def test_requantizing_from_every_type(mix: str) -> None:
-    write_sample(Layout(layers=len(TYPES)))
-    rules = [word for i, name in enumerate(TYPES) for word in ("--tensor-type", rf"blk\.{i}\.={name}")]
-    quantize(*IMATRIX.split(), *rules, "model.gguf", "mixed.gguf", "Q4_K_M")
-    assert set(read_types("mixed.gguf").values()) == set(TYPES)
+    write_sample(Layout(layers=len(REFERENCE_TYPES)))
+    quantize(*IMATRIX, *rules_by_layer(REFERENCE_TYPES), "model.gguf", "mixed.gguf", "Q4_K_M")
+    assert set(read_types("mixed.gguf").values()) == set(REFERENCE_TYPES)
 
     assert "--allow-requantize" in refusal("mixed.gguf", "out.gguf", mix)
     assert_same_as_reference(mix, "--allow-requantize", model="mixed.gguf")
@@ -112,7 +107,7 @@ def test_importance_per_expert(name: str) -> None:
     imatrix = imatrix_file(make_importance(model))
     imatrix.tensors["blk.0.ffn_up_exps.weight.counts"] = Tensor.of(np.array([[7], [0], [-1], [np.nan]]))
     imatrix.write("imatrix.gguf")
-    assert_same_as_reference("Q4_K_M", *IMATRIX.split(), "--tensor-type", f"exps={name}")
+    assert_same_as_reference("Q4_K_M", *IMATRIX, "--tensor-type", f"exps={name}")
 
 
 @pytest.mark.parametrize(("calls", "dataset"), [(3, "text"), (3, ""), (3, None), (0, "text"), (-2, "text")])
@@ -130,7 +125,7 @@ def test_embeddings_use_an_entry_that_fits_and_go_without_one_that_does_not() ->
             "output.weight": np.abs(random_weights((256, 1))),
         }
         imatrix_file(make_importance(model) | entry).write("imatrix.gguf")
-        result = assert_same_as_reference("Q4_K_M", *IMATRIX.split())
+        result = assert_same_as_reference("Q4_K_M", *IMATRIX)
         assert ("token_embd.weight: the entry in imatrix.gguf has 100 values" in result.stderr) == (
             columns == 100
         )
@@ -181,7 +176,7 @@ def test_positional_forms(words: str, output: str) -> None:
 
 def test_flags_may_follow_the_positionals() -> None:
     write_sample()
-    llama_quantize("--pure", *IMATRIX.split(), "model.gguf", "theirs.gguf", "Q4_K_M")
+    llama_quantize("--pure", *IMATRIX, "model.gguf", "theirs.gguf", "Q4_K_M")
     quantize("model.gguf", "--imatrix=imatrix.gguf", "ours.gguf", "Q4_K_M", 2, "--pure")
     assert_same_file("ours.gguf", "theirs.gguf")
 
@@ -196,16 +191,16 @@ def test_a_name_may_start_with_a_dash_after_two_dashes() -> None:
 @pytest.mark.parametrize("threads", [1, 5])
 def test_the_same_bytes_at_any_budget_and_thread_count(budget: str, threads: int) -> None:
     write_sample(Layout(layers=1, rows=333, experts=2))
-    llama_quantize(*IMATRIX.split(), "model.gguf", "theirs.gguf", "Q4_0")
-    quantize(*IMATRIX.split(), *budget.split(), "model.gguf", "ours.gguf", "Q4_0", threads)
+    llama_quantize(*IMATRIX, "model.gguf", "theirs.gguf", "Q4_0")
+    quantize(*IMATRIX, *budget.split(), "model.gguf", "ours.gguf", "Q4_0", threads)
     assert_same_file("ours.gguf", "theirs.gguf")
 
 
 def test_through_a_link_named_llama_quantize() -> None:
     write_sample()
     Path("llama-quantize").symlink_to(BITLATHE)
-    run("./llama-quantize", *IMATRIX.split(), "model.gguf", "ours.gguf", "Q4_K_M")
-    llama_quantize(*IMATRIX.split(), "model.gguf", "theirs.gguf", "Q4_K_M")
+    run("./llama-quantize", *IMATRIX, "model.gguf", "ours.gguf", "Q4_K_M")
+    llama_quantize(*IMATRIX, "model.gguf", "theirs.gguf", "Q4_K_M")
     assert_same_file("ours.gguf", "theirs.gguf")
 
 
@@ -220,9 +215,8 @@ def test_dry_run_gives_the_reasons_and_the_exact_size() -> None:
         "out.gguf",
         "Q4_K_M",
     ]
-    before = snapshot()
-    shown = quantize("--dry-run", *words).stdout
-    assert snapshot() == before
+    with no_file_changes():
+        shown = quantize("--dry-run", *words).stdout
 
     rows = {line.split()[0]: " ".join(line.split()[1:]) for line in shown.splitlines() if line}
     assert rows["output.weight"] == "256x3 F16 F16 1536 flag: --output-tensor-type"
@@ -241,7 +235,7 @@ def test_strict_turns_warnings_into_errors() -> None:
     write_sample(Layout(feed_forward=288))
     assert "warning: with 8 tensors fallen back" in quantize("model.gguf", "out.gguf", "Q4_K_M").stderr
     assert "error: with 8 tensors fallen back" in refusal("--strict", "model.gguf", "out.gguf", "Q4_K_M")
-    assert quantize("--strict", *IMATRIX.split(), "model.gguf", "out.gguf", "Q4_0").stderr == ""
+    assert quantize("--strict", *IMATRIX, "model.gguf", "out.gguf", "Q4_0").stderr == ""
 
 
 @pytest.mark.parametrize(

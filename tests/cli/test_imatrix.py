@@ -1,6 +1,5 @@
 """bitlathe imatrix and inspect's coverage, against llama-imatrix, llama-quantize and hand-worked values."""
 
-import json
 import shutil
 import struct
 import subprocess
@@ -11,6 +10,7 @@ import numpy as np
 import pytest
 from gguf import GGUFValueType as ValueType
 
+from tests.support.files import assert_same_file, no_file_changes
 from tests.support.gguf_file import GgufFile, Tensor, array, number, read_metadata, read_tensors, text, u32
 from tests.support.models import (
     Layout,
@@ -20,17 +20,9 @@ from tests.support.models import (
     make_model,
     random_weights,
 )
-from tests.support.programs import (
-    BITLATHE,
-    Result,
-    Word,
-    assert_same_as_reference,
-    assert_same_file,
-    llama_program,
-    llama_quantize,
-    run,
-    snapshot,
-)
+from tests.support.needs import llama_program
+from tests.support.places import BITLATHE
+from tests.support.programs import Result, Word, assert_same_as_reference, describe, llama_quantize, run
 
 CHUNK = 32
 EXPERTS = "blk.0.ffn_up_exps.weight"
@@ -90,15 +82,13 @@ def values(path: str) -> dict[str, Any]:
 
 
 def coverage(imatrix: str) -> tuple[dict[str, Any], dict[str, Any]]:
-    described = json.loads(run(BITLATHE, "inspect", "model.gguf", "--imatrix", imatrix, "--json").stdout)
+    described = describe("model.gguf", "--imatrix", imatrix)
     return described["imatrix"]["coverage"], {row["name"]: row["coverage"] for row in described["tensors"]}
 
 
-def refusal(*words: Word) -> str:
-    before = snapshot()
-    said = convert(*words, status=1).stderr
-    assert snapshot() == before
-    return said
+def refused_conversion(*words: Word) -> str:
+    with no_file_changes():
+        return convert(*words, status=1).stderr
 
 
 @pytest.mark.usefixtures("calibrated")
@@ -272,7 +262,7 @@ def test_files_that_cannot_be_merged_leave_the_output_alone(other: dict[str, Any
     imatrix_file({"w": uniform(2e35, 2)}).write("a.gguf")
     imatrix_file(other).write("b.gguf")
     Path("out.gguf").write_text("earlier")
-    assert message in refusal("a.gguf", "b.gguf", "-o", "out.gguf")
+    assert message in refused_conversion("a.gguf", "b.gguf", "-o", "out.gguf")
 
 
 def test_mistaken_commands_are_refused() -> None:
@@ -280,12 +270,14 @@ def test_mistaken_commands_are_refused() -> None:
     imatrix_file({"w": uniform(1)}).write("a.gguf")
     imatrix_file({"blk.0.attn_q.weight": uniform(1)}).write("narrow.gguf")
     Path("link.gguf").hardlink_to("a.gguf")
-    assert "the same file as the input a.gguf" in refusal("a.gguf", "-o", "link.gguf")
-    assert "the input model.gguf" in refusal("a.gguf", "--model", "model.gguf", "-o", "model.gguf")
-    assert "does not suit the tensor of 256x3" in refusal("narrow.gguf", "--model", "model.gguf", "-o", "out")
-    assert "not an importance matrix" in refusal("model.gguf", "-o", "out")
-    assert "its directory does not exist" in refusal("a.gguf", "-o", "nowhere/out")
-    assert "--output" in refusal("a.gguf", "link.gguf")
-    assert "too few arguments" in refusal("-o", "out")
-    assert "--chunk-size: '0' is not" in refusal("a.gguf", "-o", "out", "--chunk-size", 0)
-    assert "use gguf or dat" in refusal("a.gguf", "-o", "out", "--output-format", "csv")
+    assert "the same file as the input a.gguf" in refused_conversion("a.gguf", "-o", "link.gguf")
+    assert "the input model.gguf" in refused_conversion("a.gguf", "--model", "model.gguf", "-o", "model.gguf")
+    assert "does not suit the tensor of 256x3" in refused_conversion(
+        "narrow.gguf", "--model", "model.gguf", "-o", "out"
+    )
+    assert "not an importance matrix" in refused_conversion("model.gguf", "-o", "out")
+    assert "its directory does not exist" in refused_conversion("a.gguf", "-o", "nowhere/out")
+    assert "--output" in refused_conversion("a.gguf", "link.gguf")
+    assert "too few arguments" in refused_conversion("-o", "out")
+    assert "--chunk-size: '0' is not" in refused_conversion("a.gguf", "-o", "out", "--chunk-size", 0)
+    assert "use gguf or dat" in refused_conversion("a.gguf", "-o", "out", "--output-format", "csv")

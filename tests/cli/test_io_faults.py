@@ -7,10 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.faults import PRELOAD
+from tests.cli.faults import injected, logged_calls
+from tests.support.files import snapshot
 from tests.support.gguf_file import Tensor
 from tests.support.models import Layout, make_model, write_sample
-from tests.support.programs import BITLATHE, Result, quantize, run, snapshot
+from tests.support.needs import special_file
+from tests.support.places import BITLATHE
+from tests.support.programs import Result, quantize, run
 
 
 class Scene:
@@ -19,9 +22,7 @@ class Scene:
     def __init__(self, kind: str) -> None:
         model = write_sample(Layout(layers=1, fused_qkv=True))
         self.input = model.write_split("in", [2, 3])[0] if kind == "shards" else Path("model.gguf")
-        self.environment = dict(PRELOAD)
-        if kind == "named":
-            self.environment["FAULT_NAMED"] = "1"
+        self.settings = {"FAULT_NAMED": "1"} if kind == "named" else {}
         self.words = ["--imatrix", "imatrix.gguf", *(["--keep-split"] if kind == "shards" else [])]
         self.words += [str(self.input), "out.gguf"]
 
@@ -30,9 +31,8 @@ class Scene:
         quantize(*self.words, "Q8_0")
         self.before = snapshot()
 
-    def run(self, **settings: str) -> Result:
-        words = ["quantize", "--device", "cpu", *self.words, "Q4_K_M", "1"]
-        return run(BITLATHE, *words, status=None, environment=self.environment | settings)
+    def command(self) -> list[str]:
+        return ["quantize", "--device", "cpu", *self.words, "Q4_K_M", "1"]
 
     def reset(self) -> None:
         now = snapshot()
@@ -43,8 +43,7 @@ class Scene:
                 Path(name).write_bytes(content)
 
     def calls(self) -> list[str]:
-        assert self.run(FAULT_LOG="calls").returncode == 0
-        calls = Path("calls").read_text().split()
+        calls = logged_calls(self.command(), **self.settings)
         self.reset()
         return calls
 
@@ -55,7 +54,8 @@ class Scene:
         for number, call in enumerate(calls, 1):
             if not only or call in only:
                 place = {"FAULT_CALL": call, "FAULT_AT": str(calls[:number].count(call))}
-                yield call, self.run(FAULT=fault, FAULT_FILE=str(self.input), **place)
+                place["FAULT_FILE"] = str(self.input)
+                yield call, injected(self.command(), None, FAULT=fault, **place, **self.settings)
                 self.reset()
 
 
@@ -102,14 +102,12 @@ def test_kill_leaves_the_old_output_or_the_new(scene: Scene) -> None:
 def test_kill_while_encoding_leaves_no_partial_file() -> None:
     scene = Scene("nameless")
     if "linkat" not in scene.calls():
-        pytest.skip("this file system cannot make a file without a name")
+        pytest.skip("skipped: this file system cannot make a file without a name")
     for _ in scene.with_fault("kill", only=("pread", "pwrite")):
         assert snapshot() == scene.before
 
 
 def test_ctrl_c_stops_the_run_and_cleans_up(scene: Scene) -> None:
-    # A shell's background job starts with SIGINT ignored, and bitlathe would keep it so.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     for call, result in scene.with_fault("interrupt"):
         if call == "pwrite":
             assert result.returncode == 130
@@ -157,5 +155,5 @@ def test_a_file_size_limit_is_known_before_starting() -> None:
 
 def test_a_full_device_is_named() -> None:
     write_sample()
-    result = quantize("model.gguf", "/dev/full", "Q8_0", status=1)
+    result = quantize("model.gguf", special_file("/dev/full"), "Q8_0", status=1)
     assert result.stderr == "error: /dev/full: cannot write: No space left on device\n"

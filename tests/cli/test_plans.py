@@ -8,10 +8,10 @@ import gguf
 import numpy as np
 import pytest
 
-from tests.cli.mixes import MIXES, TYPES
 from tests.support.gguf_file import GgufFile, Tensor, array, u32
 from tests.support.models import Layout, legacy_imatrix
 from tests.support.programs import llama_quantize, planned_types, quantize
+from tests.support.tables import REFERENCE_MIXES, REFERENCE_TYPES
 
 PLANS_PER_SEED = 100
 ARCHITECTURES = (
@@ -80,9 +80,12 @@ def random_flags(choose: random.Random, layout: Layout, model: GgufFile) -> list
     chances = [
         (0.08, ["--pure"]),
         (0.1, ["--leave-output-tensor"]),
-        (0.15, ["--output-tensor-type", choose.choice(TYPES).lower()]),
-        (0.15, ["--token-embedding-type", choose.choice(TYPES)]),
-        *[(0.2, ["--tensor-type", f"{choose.choice(PATTERNS)}={choose.choice(TYPES)}"]) for _ in range(3)],
+        (0.15, ["--output-tensor-type", choose.choice(REFERENCE_TYPES).lower()]),
+        (0.15, ["--token-embedding-type", choose.choice(REFERENCE_TYPES)]),
+        *[
+            (0.2, ["--tensor-type", f"{choose.choice(PATTERNS)}={choose.choice(REFERENCE_TYPES)}"])
+            for _ in range(3)
+        ],
         (0.5, ["--imatrix", "imatrix.dat"]),
         (0.1, [choose.choice(["--include-weights", "--exclude-weights"]), "attn_output"]),
         (0.15 * can_prune, ["--prune-layers", pruned]),
@@ -128,7 +131,7 @@ def test_random_plans(seed: int) -> None:
             *random_flags(choose, layout, model),
             str(path),
             "out.gguf",
-            choose.choice(MIXES),
+            choose.choice(REFERENCE_MIXES),
         ]
 
         # Our plan is printed in full even where it has errors, such as a missing imatrix entry.

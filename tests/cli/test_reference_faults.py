@@ -11,6 +11,7 @@ import pytest
 from gguf import GGMLQuantizationType as Type
 from gguf import GGUFValueType as ValueType
 
+from tests.support.files import assert_same_file, no_file_changes
 from tests.support.gguf_file import (
     Tensor,
     array,
@@ -24,6 +25,8 @@ from tests.support.gguf_file import (
     u32,
 )
 from tests.support.models import (
+    FILES,
+    IMATRIX,
     Layout,
     imatrix_file,
     legacy_imatrix,
@@ -31,19 +34,10 @@ from tests.support.models import (
     make_model,
     random_weights,
     write_sample,
+    write_with_imatrix,
 )
-from tests.support.programs import (
-    BITLATHE,
-    assert_same_as_reference,
-    assert_same_file,
-    llama_quantize,
-    quantize,
-    refusal,
-    snapshot,
-)
-
-FILES = ("model.gguf", "out.gguf")
-IMATRIX = ("--imatrix", "imatrix.gguf")
+from tests.support.places import BITLATHE
+from tests.support.programs import assert_same_as_reference, llama_quantize, quantize, refusal
 
 
 def tensor_bytes(path: str) -> dict[str, bytes]:
@@ -53,8 +47,7 @@ def tensor_bytes(path: str) -> dict[str, bytes]:
 def test_01_pruning_keeps_the_right_weights_with_their_own_importance() -> None:
     model = make_model(Layout(layers=4))
     model.tensors["blk.2.extra.weight"] = Tensor.of(random_weights((256, 2)))
-    model.write("model.gguf")
-    imatrix_file(make_importance(model)).write("imatrix.gguf")
+    write_with_imatrix(model)
     llama_quantize(*IMATRIX, "--pure", "model.gguf", "whole.gguf", "Q4_K")
     quantize(*IMATRIX, "--pure", "--prune-layers", "1", *FILES, "Q4_K")
 
@@ -290,9 +283,8 @@ def test_13_arguments_are_not_misread() -> None:
     assert "'7b.gguf' is not a type" in refusal("model.gguf", "7b.gguf")
     assert "'extra' is one argument too many" in refusal(*FILES, "Q4_0", "2", "extra")
 
-    before = snapshot()
-    quantize(*FILES, "Q4_0", "2", "--dry-run")
-    assert snapshot() == before
+    with no_file_changes():
+        quantize(*FILES, "Q4_0", "2", "--dry-run")
 
 
 @pytest.mark.parametrize(

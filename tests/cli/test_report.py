@@ -1,6 +1,5 @@
 """The report's figures, against ones computed with the gguf package and NumPy."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +7,18 @@ import numpy as np
 import pytest
 from gguf import GGMLQuantizationType as Type
 
+from tests.support.files import assert_same_file
 from tests.support.gguf_file import Tensor, decode, read_tensors
-from tests.support.models import Importance, Layout, make_importance, make_model, write_sample
-from tests.support.programs import assert_same_file, cpu_devices, llama_quantize, quantize
+from tests.support.models import IMATRIX, Importance, Layout, make_importance, make_model, write_sample
+from tests.support.processor import cpu_devices
+from tests.support.programs import llama_quantize, quantize, read_report
 
-IMATRIX = ("--imatrix", "imatrix.gguf")
 LAYOUT = Layout(layers=2, rows=150, experts=2)
 
 
 def measure(*words: str | int) -> dict[str, Any]:
     quantize("--report", "report.json", "model.gguf", "out.gguf", *words)
-    report: dict[str, Any] = json.loads(Path("report.json").read_text(), parse_constant=pytest.fail)
+    report: dict[str, Any] = read_report()
     return report
 
 

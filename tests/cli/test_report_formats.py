@@ -14,10 +14,12 @@ import numpy as np
 import pytest
 from gguf import GGMLQuantizationType as Type
 
-from tests.support.comparing import IMATRIX, changed, compare, read_report
-from tests.support.gguf_file import GgufFile, Tensor, text
-from tests.support.models import Layout, random_weights, write_sample
-from tests.support.programs import BITLATHE, ROOT, exhaustive, quantize, run
+from tests.support.comparing import compare
+from tests.support.gguf_file import GgufFile, Tensor, changed, text
+from tests.support.models import IMATRIX, Layout, random_weights, write_sample
+from tests.support.needs import exhaustive
+from tests.support.places import BITLATHE, ROOT
+from tests.support.programs import quantize, read_report, run
 
 SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", " =1"]

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.faults import at_write, flip, frozen_at, injected, logged_calls
+from tests.cli.faults import at_write, frozen_at, injected, logged_calls
+from tests.support.files import assert_same_file, flip, snapshot
 from tests.support.gguf_file import read_tensors
 from tests.support.models import Layout, imatrix_file, make_importance, write_sample
-from tests.support.programs import assert_same_file, llama_quantize, quantize, refusal, snapshot
+from tests.support.needs import require_attributes
+from tests.support.programs import llama_quantize, quantize, refusal
 
 # The budget cuts each tensor into several pieces.
 FLAGS = ["--device", "cpu", "--imatrix", "imatrix.gguf", "--mem", "560K"]
@@ -116,8 +118,6 @@ def test_after_ctrl_c_the_run_carries_on() -> None:
     write_sample(LAYOUT)
     calls = logged_calls(RESUME)
     Path("out.gguf").unlink()
-    # A shell's background job starts with SIGINT ignored, and bitlathe would keep it so.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     injected(RESUME, 130, FAULT="interrupt", **at_write(calls, 0.5))
     assert "resuming with" in finish()
 
@@ -206,8 +206,14 @@ def test_a_run_without_resume_leaves_the_partial_file_and_says_so() -> None:
     before = snapshot()
     assert "ignored without --resume" in injected(SINGLE).stderr
     assert before.items() < snapshot().items()
-    if os.listxattr("out.gguf"):
-        assert "no longer needed" in injected(RESUME).stderr
+
+
+def test_a_partial_file_beside_a_complete_output_is_no_longer_needed() -> None:
+    require_attributes()
+    write_sample(LAYOUT)
+    start_and_fail()
+    injected(SINGLE)
+    assert "no longer needed" in injected(RESUME).stderr
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.faults import flip, require_attributes
+from tests.support.files import assert_same_file, flip
 from tests.support.gguf_file import Tensor, read_tensors
 from tests.support.models import (
+    IMATRIX,
     Layout,
     imatrix_file,
     make_importance,
@@ -15,10 +16,10 @@ from tests.support.models import (
     random_weights,
     write_sample,
 )
-from tests.support.programs import assert_same_file, llama_quantize, quantize, refusal
+from tests.support.needs import require_attributes
+from tests.support.programs import llama_quantize, quantize, refusal
 
 LAYOUT = Layout(layers=2, rows=40)
-IMATRIX = ["--imatrix", "imatrix.gguf"]
 EDIT = ["--tensor-type", "blk.1.attn_q=q8_0"]
 NEW = ["model.gguf", "new.gguf", "Q4_K_M"]
 TENSOR = "blk.0.ffn_up.weight"

@@ -5,17 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.files import assert_same_file
 from tests.support.gguf_file import GgufFile, Tensor, read_metadata
 from tests.support.models import Layout, write_sample
-from tests.support.programs import (
-    BITLATHE,
-    assert_same_file,
-    llama_quantize,
-    planned_types,
-    quantize,
-    refusal,
-    run,
-)
+from tests.support.needs import lacking, special_file
+from tests.support.places import BITLATHE
+from tests.support.programs import llama_quantize, planned_types, quantize, refusal, run
 
 CLEAN = "attn_v=q8_0\nblk\\.[01]\\.ffn_(up|down)=q5_k\noutput=f16\n"
 WORDS = ("--tensor-type-file", "rules.txt", "model.gguf", "ours.gguf", "Q4_K_M")
@@ -79,7 +74,12 @@ def test_patterns_past_the_limits_are_refused() -> None:
     assert "takes over the limit of 1000000 steps" in refusal(*WORDS)
     Path("rules.txt").write_text("".join(f"x{i}=q8_0\n" for i in range(5000)))
     assert "rules.txt:4097: the pattern 'x4096' is over the limit" in refusal(*WORDS)
-    assert "/dev/zero: the file is over the limit" in refusal("--tensor-type-file", "/dev/zero", *WORDS[2:])
+
+
+def test_an_endless_file_is_refused() -> None:
+    write_sample(Layout(layers=1))
+    said = refusal("--tensor-type-file", special_file("/dev/zero"), *WORDS[2:])
+    assert "/dev/zero: the file is over the limit" in said
 
 
 def test_a_rule_for_each_of_ten_thousand_tensors() -> None:
@@ -93,7 +93,7 @@ def test_a_rule_for_each_of_ten_thousand_tensors() -> None:
 
 def test_a_locale_with_decimal_commas_changes_nothing(tmp_path: Path) -> None:
     if not shutil.which("localedef") or not Path("/usr/share/i18n/locales/de_DE").exists():
-        pytest.skip("skipped: the locales package is not installed")
+        lacking("the locales package is not installed; ./dev test installs it")
     run("localedef", "--inputfile=de_DE", "--charmap=ISO-8859-1", tmp_path / "de_DE")
     german = {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE"}
     assert run("locale", "decimal_point", environment=german).stdout == ",\n"

@@ -3,18 +3,20 @@
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from gguf import GGMLQuantizationType as Type
 
-from tests.cli.mixes import QUICK_TYPES, TYPES
-from tests.support.comparing import IMATRIX, changed, compare, load, read_report
-from tests.support.gguf_file import GgufFile, Tensor, decode, read_tensors
-from tests.support.models import Layout, random_weights, write_sample
-from tests.support.programs import BITLATHE, LLAMA, assert_same_file, exhaustive, lacking, quantize, run
+from tests.support.comparing import compare
+from tests.support.files import assert_same_file
+from tests.support.gguf_file import GgufFile, Tensor, changed, decode, load, read_tensors
+from tests.support.models import IMATRIX, Layout, random_weights, write_sample
+from tests.support.needs import exhaustive, lacking
+from tests.support.places import BITLATHE, LLAMA
+from tests.support.programs import LONGEST_WAIT_SECONDS, quantize, read_report, run, wait_until
+from tests.support.tables import QUICK_TYPES, REFERENCE_TYPES, TYPE_NUMBERS
 
 LIBRARY = LLAMA.parent / "lib" / "libggml-base.so"
 MATRIX, NORM = "blk.0.attn_output.weight", "blk.0.attn_norm.weight"
@@ -54,7 +56,7 @@ def faulty(faulty_library, monkeypatch):
     "types",
     [
         pytest.param([name for name in QUICK_TYPES if name not in ("BF16", "IQ3_XXS")], id="quick"),
-        pytest.param(TYPES, id="all", marks=exhaustive),
+        pytest.param(REFERENCE_TYPES, id="all", marks=exhaustive),
     ],
 )
 def test_the_library_agrees_on_every_type(types):
@@ -100,8 +102,8 @@ def test_the_gate_on_a_sample(candidate, reference):
 def test_a_sample_needs_the_imatrix(candidate):
     assert "was made with the imatrix" in compare("candidate.gguf", "--reference", LIBRARY, status=2).stderr
     quantize(*IMATRIX, "--tensor-type", "attn_q=iq2_xxs", "model.gguf", "candidate.gguf", "Q8_0")
-    refusal = compare("candidate.gguf", "--reference", "builtin", status=1).stderr
-    assert "blk.0.attn_q.weight: the reference needs importance to encode IQ2_XXS" in refusal
+    said = compare("candidate.gguf", "--reference", "builtin", status=1).stderr
+    assert "blk.0.attn_q.weight: the reference needs importance to encode IQ2_XXS" in said
 
 
 def test_quantize_gives_the_same_figures_with_a_library(candidate):
@@ -114,8 +116,7 @@ def test_quantize_gives_the_same_figures_with_a_library(candidate):
 
 def test_a_type_that_the_library_lacks():
     GgufFile({}, {"w": Tensor.of(random_weights((64, 2)))}).write("model.gguf")
-    q2_0 = 42
-    GgufFile({}, {"w": Tensor((64, 2), q2_0, bytes(36))}).write("candidate.gguf")
+    GgufFile({}, {"w": Tensor((64, 2), TYPE_NUMBERS["Q2_0"], bytes(36))}).write("candidate.gguf")
     result = compare("candidate.gguf", "--reference", LIBRARY, status=1)
     assert "cannot encode Q2_0: it does not have this type (at tensor w)" in result.stderr
 
@@ -146,13 +147,6 @@ def test_quantize_outlives_its_library(candidate, faulty):
     quantize(*words, "--min-agreement", "0.9", status=1)
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def hanging_process_has_ended():
     try:
         return Path("/proc", Path("hanging").read_text(), "stat").read_text().rpartition(") ")[2][0] == "Z"
@@ -174,7 +168,7 @@ def test_a_hanging_library_ends_with_the_command(candidate, faulty, sent, status
     with subprocess.Popen([BITLATHE, "compare", "model.gguf", "candidate.gguf", *flags]) as process:
         wait_until(Path("hanging").exists)
         process.send_signal(sent)
-        assert process.wait(120) == status
+        assert process.wait(LONGEST_WAIT_SECONDS) == status
     wait_until(hanging_process_has_ended)
     assert not Path("report.json").exists()
 

@@ -6,18 +6,12 @@ from pathlib import Path
 import pytest
 from gguf import GGUFValueType as ValueType
 
+from tests.support.files import assert_same_file
 from tests.support.gguf_file import Tensor, number, read_tensors
 from tests.support.models import Layout, make_model, random_weights, write_sample
-from tests.support.programs import (
-    BITLATHE,
-    assert_same_as_reference,
-    assert_same_file,
-    llama_program,
-    llama_quantize,
-    quantize,
-    refusal,
-    run,
-)
+from tests.support.needs import llama_program
+from tests.support.places import BITLATHE
+from tests.support.programs import assert_same_as_reference, llama_quantize, quantize, refusal, run
 
 
 def test_shards_from_llama_gguf_split_give_the_file_of_the_whole_model() -> None:

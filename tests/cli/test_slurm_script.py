@@ -3,13 +3,14 @@
 import json
 import os
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
+from tests.support.files import assert_same_file, flip
 from tests.support.models import write_sample
-from tests.support.programs import BITLATHE, ROOT, Result, assert_same_file, quantize, run
+from tests.support.places import BITLATHE, ROOT
+from tests.support.programs import Result, quantize, run, write_python_program
 
 SCRIPT = ROOT / "packaging/slurm/bitlathe-slurm"
 OUTPUT = "a 'b' $(c) *"
@@ -17,22 +18,20 @@ FLAGS = ["--device", "cpu", "--imatrix", "imatrix.gguf", "--split-max-size", "16
 ARGUMENTS = [*FLAGS, f"{OUTPUT}.gguf", "Q4_K_M"]
 
 # It records a job, and answers as on a federation of clusters.
-SBATCH = f"""#!{sys.executable}
+SBATCH = """
 import json, pathlib, sys
 if "--partition=closed" in sys.argv:
     sys.exit("sbatch: error: invalid partition")
 with open("jobs", "a") as jobs:
     print(json.dumps(sys.argv[1:]), file=jobs)
-print(f"{{100 + len(pathlib.Path('jobs').read_text().splitlines())}};cluster")
+print(f"{100 + len(pathlib.Path('jobs').read_text().splitlines())};cluster")
 """
 
 
 @pytest.fixture(autouse=True)
 def cluster(in_empty_directory: None, monkeypatch: pytest.MonkeyPatch) -> None:
     write_sample()
-    Path("bin").mkdir()
-    Path("bin/sbatch").write_text(SBATCH)
-    Path("bin/sbatch").chmod(0o755)
+    write_python_program("bin/sbatch", SBATCH)
     monkeypatch.setenv("PATH", f"{Path('bin').resolve()}:{os.environ['PATH']}")
     monkeypatch.setenv("BITLATHE", str(BITLATHE))
 
@@ -79,9 +78,7 @@ def test_the_tasks_make_the_set_and_the_last_job_checks_it() -> None:
         assert_same_file(ours, theirs)
 
     # Submitting again redoes only what is damaged.
-    damaged = bytearray(made[1].read_bytes())
-    damaged[len(damaged) // 2] ^= 1
-    made[1].write_bytes(damaged)
+    flip(made[1], made[1].stat().st_size // 2)
     check.run(status=2)
     run(SCRIPT, "--", *ARGUMENTS)
     array, check = jobs()[2:]

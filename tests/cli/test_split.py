@@ -7,23 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.faults import flip, injected, logged_calls
+from tests.cli.faults import injected, logged_calls
+from tests.support.files import assert_same_file, flip, snapshot
 from tests.support.gguf_file import Tensor, read_metadata, read_tensors, text
 from tests.support.models import Layout, make_model, random_weights, write_sample
-from tests.support.programs import (
-    BITLATHE,
-    MODELS,
-    ROOT,
-    Word,
-    assert_same_file,
-    lacking,
-    llama_program,
-    llama_quantize,
-    quantize,
-    refusal,
-    run,
-    snapshot,
-)
+from tests.support.needs import link_real_model, llama_program
+from tests.support.places import BITLATHE, ROOT
+from tests.support.programs import Word, llama_quantize, quantize, refusal, run
 
 LAYOUT = Layout(layers=2, rows=21)
 SPLIT = ["--imatrix", "imatrix.gguf", "--split-max-size", "20K", "model.gguf", "out.gguf", "Q4_K_M"]
@@ -117,10 +107,8 @@ def test_shards_from_separate_processes_equal_those_from_one() -> None:
 
 
 def test_llama_perplexity_gives_gpt2s_shards_the_whole_files_figure() -> None:
-    source = MODELS / "gpt2-f16.gguf"
-    if not source.exists():
-        lacking(f"gpt2 is not in {MODELS}; './dev models gpt2' downloads it")
-    words: list[Word] = ["--split-max-size", "45M", source, "out.gguf", "Q8_0"]
+    link_real_model("gpt2")
+    words: list[Word] = ["--split-max-size", "45M", "model.gguf", "out.gguf", "Q8_0"]
     write_each_in_its_own_process(words)
     quantize(*words[:3], "one.gguf", "Q8_0")
     assert len(shards()) > 2
@@ -134,10 +122,8 @@ def test_llama_perplexity_gives_gpt2s_shards_the_whole_files_figure() -> None:
         assert found
         return found[1]
 
-    llama_quantize(source, "theirs.gguf", "Q8_0")
+    llama_quantize("model.gguf", "theirs.gguf", "Q8_0")
     assert perplexity(shards()[0]) == perplexity("theirs.gguf")
-    for path in Path().iterdir():
-        path.unlink()
 
 
 @pytest.mark.parametrize("settings", [{}, {"FAULT_BARE": "1"}], ids=["attributes", "no attributes"])

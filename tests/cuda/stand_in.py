@@ -7,9 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.programs import BITLATHE, ROOT, Word, run
+from tests.support.places import BITLATHE, ROOT
+from tests.support.programs import Word, run
 
-LIBRARY = os.environ.get("BITLATHE_STAND_IN_LIBRARY", str(ROOT / "build/release/tests/ptx/lib/libcuda.so.1"))
+BUILT_LIBRARY = ROOT / "build/release/tests/ptx/lib/libcuda.so.1"
+# Empty if the build has no CUDA.
+LIBRARY = os.environ.get("BITLATHE_STAND_IN_LIBRARY", str(BUILT_LIBRARY) if BUILT_LIBRARY.exists() else "")
 
 needs_stand_in = pytest.mark.skipif(not LIBRARY, reason="skipped: this build has no CUDA, for want of nvcc")
 
@@ -34,9 +37,7 @@ def on_stand_in(*words: Word, status: int | None = 0, **settings: Word) -> Outco
     with tempfile.NamedTemporaryFile("r") as log:
         environment = {f"BITLATHE_STAND_IN_{name.upper()}": str(value) for name, value in settings.items()}
         environment |= {"LD_LIBRARY_PATH": str(Path(LIBRARY).parent), "BITLATHE_STAND_IN_LOG": log.name}
-        result = run(
-            "timeout", "--signal=KILL", 900, BITLATHE, *words, status=status, environment=environment
-        )
+        result = run(BITLATHE, *words, status=status, environment=environment)
         lines = [line.split() for line in log]
     assert [" ".join(words) for words in lines if words[0] in ("fault", "leak")] == [], settings
     return Outcome(result.returncode, result.stdout, result.stderr, lines)

@@ -9,13 +9,15 @@ import numpy as np
 import pytest
 
 from tests.cuda.stand_in import needs_stand_in, on_stand_in
+from tests.support.files import assert_same_file, snapshot
 from tests.support.gguf_file import Tensor
-from tests.support.models import Layout, imatrix_file, make_importance, make_model, random_weights
-from tests.support.programs import BITLATHE, assert_same_file, quantize, run, snapshot
+from tests.support.models import IMATRIX, Layout, make_model, random_weights, write_with_imatrix
+from tests.support.places import BITLATHE
+from tests.support.programs import quantize, run
 
 pytestmark = needs_stand_in
 
-WORDS = ["--imatrix", "imatrix.gguf", "model.gguf"]
+WORDS = [*IMATRIX, "model.gguf"]
 
 
 def write_model(rows=3, mix="Q8_0", weights=None, with_vector=True):
@@ -25,8 +27,7 @@ def write_model(rows=3, mix="Q8_0", weights=None, with_vector=True):
     model.tensors["blk.0.ffn_up.weight"] = Tensor.of(
         random_weights((256, rows)) if weights is None else weights
     )
-    model.write("model.gguf")
-    imatrix_file(make_importance(model)).write("imatrix.gguf")
+    write_with_imatrix(model)
     if weights is None:
         quantize(*WORDS, "expected.gguf", mix)
 

@@ -1,28 +1,23 @@
 """The CUDA path gives llama-quantize's file and the CPU's report."""
 
-import json
-import re
-from pathlib import Path
-
 import pytest
 from gguf import GGMLQuantizationType as Type
 
 from tests.cuda.stand_in import needs_stand_in, on_stand_in
+from tests.support.files import assert_same_file
 from tests.support.gguf_file import Tensor, read_tensors
-from tests.support.models import Layout, make_model, random_weights, write_sample
-from tests.support.probe import ALL_TYPES
-from tests.support.programs import ROOT, assert_same_file, llama_quantize, quantize
+from tests.support.models import IMATRIX, Layout, make_model, random_weights, write_sample
+from tests.support.programs import llama_quantize, quantize, read_report
+from tests.support.tables import ALL_TYPES, REFINED_TYPES
 
 pytestmark = needs_stand_in
 
-IMATRIX = ["--imatrix", "imatrix.gguf"]
 # Its larger tensors take more than one thread block, and leave the last partly idle.
 LAYOUT = Layout(layers=2, rows=11, kv_heads=2)
-REFINED_TYPES = re.findall(r"^REFINER\((\w+)", (ROOT / "kernels/refine/refiners.def").read_text(), re.M)
 
 
 def tensors_of(report):
-    return json.loads(Path(report).read_text())["tensors"]
+    return read_report(report)["tensors"]
 
 
 @pytest.mark.parametrize("device", ["cuda", "cuda:0,1"])
@@ -42,7 +37,7 @@ def test_the_file_is_the_references_and_the_report_is_the_cpus(mix, flags, devic
     assert_same_file("gpu.gguf", "theirs.gguf")
     assert tensors_of("gpu.json") == tensors_of("cpu.json")
     assert any(tensor["mse"] for tensor in tensors_of("gpu.json"))
-    assert json.loads(Path("gpu.json").read_text())["device"].endswith(" (stand-in)")
+    assert read_report("gpu.json")["device"].endswith(" (stand-in)")
     used = {index for index, launches in outcome.counts("device").items() if launches}
     assert used == ({"0"} if device == "cuda" else {"0", "1"})
 
@@ -57,7 +52,7 @@ def test_experts_and_odd_rows_from_each_source_type(source):
 
 def test_every_type_matches_the_scalar_code_and_every_kernel_runs():
     outcome = on_stand_in("selftest", "--device", "cuda")
-    assert outcome.stdout.endswith("\n28 of 28 checks passed\n")
+    assert outcome.stdout.endswith(f"\n{len(ALL_TYPES)} of {len(ALL_TYPES)} checks passed\n")
 
     launches = outcome.counts("kernel")
     assert [kernel for kernel, count in launches.items() if count == 0] == []

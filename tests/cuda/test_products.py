@@ -4,27 +4,20 @@ import pytest
 from gguf import GGMLQuantizationType as Type
 
 from tests.cuda.stand_in import needs_stand_in, on_stand_in
-from tests.support.models import Layout, write_sample
-from tests.support.probe import (
-    ALL_TYPES,
-    IMATRIX,
-    MODELS,
-    probe,
-    saved_errors,
-    saved_report,
-    write_one_of_each,
-)
-from tests.support.programs import quantize
+from tests.support.models import IMATRIX, Layout, write_sample
+from tests.support.probe import PAIR, probe, saved_errors, write_one_of_each
+from tests.support.programs import quantize, read_report
+from tests.support.tables import ALL_TYPES
 
 pytestmark = needs_stand_in
 
 
 def on_gpu(*flags, device="cuda", **settings):
-    return on_stand_in("probe", "--device", device, "--report", "probe.json", *flags, *MODELS, **settings)
+    return on_stand_in("probe", "--device", device, "--report", "report.json", *flags, *PAIR, **settings)
 
 
 def cpu_errors(*flags):
-    probe(*flags, *MODELS)
+    probe(*flags, *PAIR)
     errors = saved_errors()
     assert any(errors.values())
     return errors
@@ -36,7 +29,7 @@ def test_every_type(columns):
     expected = cpu_errors(*IMATRIX, "--columns", columns)
     launches = on_gpu(*IMATRIX, "--columns", columns).counts("kernel")
     assert saved_errors() == expected
-    assert saved_report()["device"] == "cuda:0 (stand-in)"
+    assert read_report()["device"] == "cuda:0 (stand-in)"
     assert {kernel for kernel, count in launches.items() if count} == {
         f"multiply_{name}" for name in ALL_TYPES
     }
@@ -45,7 +38,7 @@ def test_every_type(columns):
 @pytest.mark.parametrize("source", [Type.F16, Type.BF16], ids=lambda source: source.name)
 def test_experts_and_odd_rows_on_two_gpus(source):
     write_sample(Layout(layers=1, width=576, feed_forward=77, rows=11, experts=3, source=source))
-    quantize(*MODELS, "Q4_K_M")
+    quantize(*PAIR, "Q4_K_M")
     expected = cpu_errors(*IMATRIX)
     on_gpu(*IMATRIX, device="cuda:0,1", devices=2)
     assert saved_errors() == expected

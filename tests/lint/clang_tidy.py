@@ -20,7 +20,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from tests.support.places import ROOT
+from tests.support.scripts import require_program
+
+CLANG_TIDY = "clang-tidy-19"
 OUR_FILES = r".*/(app|engine|kernels|tests)/.*\.(cpp|hpp|h|cuh)$"
 # clang-tidy refuses to run with no check at all, and this one costs nothing.
 PARSE_ONLY = "--checks=-*,readability-duplicate-include"
@@ -79,7 +82,7 @@ def clang_tidy(batch: Batch, *options: str) -> subprocess.CompletedProcess[str]:
                 unit.write(f"#define main main_{number} // NOLINT\n")
             unit.write(f'#include "{source}" // NOLINT(bugprone-suspicious-include)\n#undef main\n')
         unit.flush()
-        command = ["clang-tidy-19", "--quiet", f"--config-file={settings_for(batch.sources[0])}"]
+        command = [CLANG_TIDY, "--quiet", f"--config-file={settings_for(batch.sources[0])}"]
         command += [f"--header-filter={OUR_FILES}", *options, unit.name]
         command += ["--", *batch.flags, "-w", "-ferror-limit=0"]
         return subprocess.run(command, capture_output=True, text=True, check=False)
@@ -112,8 +115,11 @@ def main() -> int:
     parser.add_argument("build", type=Path, help="a finished build tree")
     parser.add_argument("sources", type=Path, nargs="+")
     arguments = parser.parse_args()
+    require_program(CLANG_TIDY, "./dev lint installs it")
 
     groups = group_by_flags(arguments.build, {source.resolve() for source in arguments.sources})
+    if not groups:
+        sys.exit("clang-tidy: nothing was checked")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         batches = [batch for parts in pool.map(separate_clashes, groups) for batch in parts]
         batches.sort(key=lambda batch: len(batch.sources), reverse=True)

@@ -7,10 +7,16 @@ status=0
 
 # forbid RULE PATTERN PATHSPEC...
 forbid() {
-    if git grep --untracked --line-number --extended-regexp "^#include [<\"]($2)" -- "${@:3}"; then
+    local found=0
+    git grep --untracked --line-number --extended-regexp "^#include [<\"]($2)" -- "${@:3}" || found=$?
+    case $found in
+    0)
         echo "layers: $1" >&2
         status=1
-    fi
+        ;;
+    1) ;;
+    *) exit "$found" ;; # git could not search
+    esac
 }
 
 forbid "the kernels depend on nothing above them" 'engine/|app/|tests/' kernels

@@ -13,7 +13,8 @@ import time
 from pathlib import Path
 
 from tests.support.gguf_file import array, decode, read_tensors, text
-from tests.support.models import Layout, imatrix_file, make_importance, make_model
+from tests.support.models import Layout, make_model, write_with_imatrix
+from tests.support.programs import write_python_program
 
 VOCABULARY = 3
 CHUNKS = 2
@@ -23,19 +24,9 @@ def install(layout: Layout) -> Path:
     """Writes model.gguf, imatrix.gguf and text.txt, and returns the program."""
     model = make_model(layout)
     model.metadata["tokenizer.ggml.tokens"] = array([text(str(token)) for token in range(VOCABULARY)])
-    model.write("model.gguf")
-    imatrix_file(make_importance(model)).write("imatrix.gguf")
+    write_with_imatrix(model)
     Path("text.txt").write_text("word " * 1000)
-
-    program = Path("bin/llama-perplexity").absolute()
-    program.parent.mkdir()
-    root = str(Path(__file__).resolve().parents[2])
-    program.write_text(
-        f"#!{sys.executable}\nimport sys\nsys.path.insert(0, {root!r})\n"
-        "from tests.support.fake_perplexity import main\nmain()\n"
-    )
-    program.chmod(0o755)
-    return program
+    return write_python_program("bin/llama-perplexity", f"from {__name__} import main; main()")
 
 
 def calls() -> list[list[str]]:
@@ -71,12 +62,13 @@ def divergence(candidate: str) -> float:
 def main() -> None:
     with Path("calls.jsonl").open("a") as log:
         log.write(json.dumps(sys.argv[1:]) + "\n")
+    print(f"computing over {CHUNKS} chunks, n_ctx=512\n[1]9.5,", end="", flush=True)
     if "--kl-divergence" not in sys.argv:
         save_logits(Path(value_of("--kl-divergence-base")))
     elif "unloadable" in value_of("-m"):
-        sys.exit("main: error: unable to load model")
+        sys.exit("\nmain: error: unable to load model")
     else:
         kld = float("nan") if "unstable" in value_of("-m") else divergence(value_of("-m"))
-        summary = "Mean PPL(Q) : 12.5 ± 0.5\nMean PPL(base) : 12.0 ± 0.4\n"
+        summary = "\nMean PPL(Q) : 12.5 ± 0.5\nMean PPL(base) : 12.0 ± 0.4\n"
         summary += f"Mean    KLD: {kld:.6f} ± {kld / 50:.6f}\nSame top p: 90.000 ± 1.500 %\n"
         sys.stdout.buffer.write(summary.encode())

@@ -1,7 +1,7 @@
 """Writes GGUF files, also ones that the gguf package refuses to write, and reads them with that package."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -81,6 +81,16 @@ class Tensor:
         return self.data if isinstance(self.data, int) else len(self.data)
 
 
+def changed(tensor: Tensor, blocks: Iterable[int], offset: int, content: bytes, flip: bool = False) -> Tensor:
+    """Puts `content` at `offset` of each block, or flips the bits that it has set."""
+    assert isinstance(tensor.data, bytes)
+    block_bytes = gguf.GGML_QUANT_SIZES[gguf.GGMLQuantizationType(tensor.type)][1]
+    data = np.frombuffer(tensor.data, np.uint8).reshape(-1, block_bytes).copy()
+    place = (list(blocks), slice(offset, offset + len(content)))
+    data[place] = np.frombuffer(content, np.uint8) ^ (data[place] if flip else 0)
+    return Tensor(tensor.shape, tensor.type, data.tobytes())
+
+
 @dataclass
 class GgufFile:
     metadata: dict[str, Value] = field(default_factory=dict)
@@ -130,6 +140,22 @@ class GgufFile:
             paths.append(shard.write(f"{prefix}-{index + 1:05}-of-{total:05}.gguf"))
             del names[:count]
         return paths
+
+
+def load(path: Path | str) -> GgufFile:
+    """A file that can be changed and written again."""
+    reader = gguf.GGUFReader(path)
+    metadata = {
+        # The parts are the key's length, the key, the type and the value.
+        key: Value(field.types[0], b"".join(part.tobytes() for part in field.parts[3:]))
+        for key, field in reader.fields.items()
+        if not key.startswith("GGUF.")
+    }
+    tensors = {
+        tensor.name: Tensor(tuple(map(int, tensor.shape)), tensor.tensor_type, tensor.data.tobytes())
+        for tensor in reader.tensors
+    }
+    return GgufFile(metadata, tensors)
 
 
 def read_metadata(path: Path | str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Tiny generated models that llama-quantize accepts, and importance matrices for them."""
 
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,10 @@ from gguf import GGMLQuantizationType as Type
 from numpy.typing import NDArray
 
 from tests.support.gguf_file import GgufFile, Tensor, Value, array, f32, text, u32
+
+# For command lines, with the names that write_sample() gives its files.
+IMATRIX = ("--imatrix", "imatrix.gguf")
+FILES = ("model.gguf", "out.gguf")
 
 # By tensor name: a row of values for each expert.
 Importance = dict[str, NDArray[np.float32]]
@@ -116,9 +121,27 @@ def legacy_imatrix(importance: Importance, calls: int = 3, dataset: str | None =
     return b"".join(parts)
 
 
-def write_sample(layout: Layout | None = None, folder: Path = Path()) -> GgufFile:
+def write_with_imatrix(model: GgufFile, folder: Path = Path()) -> GgufFile:
     """Writes model.gguf and imatrix.gguf."""
-    model = make_model(layout)
     model.write(folder / "model.gguf")
     imatrix_file(make_importance(model)).write(folder / "imatrix.gguf")
     return model
+
+
+def write_sample(layout: Layout | None = None, folder: Path = Path()) -> GgufFile:
+    return write_with_imatrix(make_model(layout), folder)
+
+
+def write_model_with(tensors: dict[str, Tensor]) -> GgufFile:
+    """Writes model.gguf: one layer, with these tensors added or put in the place of its own."""
+    model = make_model(Layout(layers=1))
+    model.tensors |= tensors
+    model.write("model.gguf")
+    return model
+
+
+def rules_by_layer(types: Sequence[str]) -> list[str]:
+    """The flags that give layer i the type `types[i]`."""
+    return [
+        word for layer, name in enumerate(types) for word in ("--tensor-type", rf"^blk\.{layer}\.={name}")
+    ]

@@ -1,21 +1,25 @@
 """output_error in NumPy, from its definition in docs/measurements.md, and models to probe."""
 
-import json
-import re
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tests.support.gguf_file import Tensor, decode, read_tensors
-from tests.support.models import Importance, Layout, imatrix_file, make_importance, make_model, random_weights
-from tests.support.programs import BITLATHE, ROOT, Result, Word, quantize, run
+from tests.support.models import (
+    IMATRIX,
+    Importance,
+    Layout,
+    imatrix_file,
+    make_importance,
+    make_model,
+    random_weights,
+    rules_by_layer,
+)
+from tests.support.places import BITLATHE
+from tests.support.programs import Result, Word, quantize, read_report, run
 
-MODELS = ["model.gguf", "candidate.gguf"]
-IMATRIX = ["--imatrix", "imatrix.gguf"]
-ALL_TYPES = re.findall(r"^FORMAT\((\w+),", (ROOT / "kernels/formats.def").read_text(), re.M)
+PAIR = ("model.gguf", "candidate.gguf")
 
 
 def random_numbers(seed: int, columns: int, length: int) -> NDArray[np.float32]:
@@ -41,7 +45,7 @@ def through_q8_1(values: NDArray[np.float32]) -> NDArray[np.float64]:
 
 def expected_errors(importance: Importance, columns: int = 8, seed: int = 0) -> dict[str, float]:
     """For each matrix of candidate.gguf."""
-    source, candidate = map(read_tensors, MODELS)
+    source, candidate = map(read_tensors, PAIR)
     errors = {}
     for name, tensor in candidate.items():
         if len(tensor.shape) < 2:
@@ -63,19 +67,14 @@ def write_one_of_each(types: Sequence[str], shape: tuple[int, ...] = (1280, 11))
     model.write("model.gguf")
     importance = make_importance(model)
     imatrix_file(importance, tokens=1024).write("imatrix.gguf")
-    rules = [f"--tensor-type=^blk\\.{layer}\\.={kind}" for layer, kind in enumerate(types)]
-    quantize(*IMATRIX, *rules, *MODELS, "Q8_0")
+    quantize(*IMATRIX, *rules_by_layer(types), *PAIR, "Q8_0")
     return importance
 
 
 def probe(*words: Word, status: int = 0) -> Result:
-    """On the CPU unless the words name another device. Saves probe.json."""
-    return run(BITLATHE, "probe", "--device", "cpu", "--report", "probe.json", *words, status=status)
-
-
-def saved_report() -> Any:
-    return json.loads(Path("probe.json").read_text())
+    """On the CPU unless the words name another device. Saves report.json."""
+    return run(BITLATHE, "probe", "--device", "cpu", "--report", "report.json", *words, status=status)
 
 
 def saved_errors() -> dict[str, float | None]:
-    return {tensor["name"]: tensor["output_error"] for tensor in saved_report()["tensors"]}
+    return {tensor["name"]: tensor["output_error"] for tensor in read_report()["tensors"]}

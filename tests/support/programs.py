@@ -1,40 +1,27 @@
-"""Finds and runs bitlathe and llama.cpp. CTest passes their places in the environment."""
+"""Runs bitlathe and llama.cpp, and reads what they print."""
 
-import filecmp
-import functools
+import json
 import os
 import resource
+import shlex
 import subprocess
-from collections.abc import Mapping
+import sys
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NoReturn
+from typing import Any
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-BITLATHE = Path(os.environ.get("BITLATHE_PROGRAM", ROOT / "build/release/bin/bitlathe"))
-LLAMA = Path(os.environ.get("BITLATHE_TOOLS", ROOT / ".tools")) / "llama" / "bin"
-MODELS = ROOT / ".models"
+from tests.support.files import assert_same_file, no_file_changes
+from tests.support.needs import llama_program
+from tests.support.places import BITLATHE, ROOT
 
 Word = str | Path | int
 Result = subprocess.CompletedProcess[str]
 
-exhaustive = pytest.mark.skipif(
-    os.environ.get("BITLATHE_EXHAUSTIVE") != "1", reason="slow: set BITLATHE_EXHAUSTIVE=1 to run it"
-)
-
-
-def lacking(why: str) -> NoReturn:
-    """Skips the test for want of something that ./dev installs. In CI that is a failure."""
-    if os.environ.get("CI") == "true":
-        pytest.fail(why)
-    pytest.skip(f"skipped: {why}")
-
-
-def llama_program(name: str) -> Path:
-    if not (LLAMA / name).exists():
-        lacking(f"{name} is not in {LLAMA}; ./dev test installs it with micromamba")
-    return LLAMA / name
+LONGEST_RUN_SECONDS = 1800
+LONGEST_WAIT_SECONDS = 120
 
 
 def run(
@@ -55,11 +42,29 @@ def run(
         encoding="utf-8",
         errors="surrogateescape",
         check=False,
+        timeout=LONGEST_RUN_SECONDS,
         env={**os.environ, **(environment or {})},
         preexec_fn=set_limits if limits else None,
     )
     assert status in (None, result.returncode), f"status {result.returncode}: {result.stderr[-3000:]}"
     return result
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + LONGEST_WAIT_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, f"{condition} never held"
+        time.sleep(0.01)
+
+
+def write_python_program(path: Path | str, source: str) -> Path:
+    """It may import the tests' modules. A shell starts it, as the path in a `#!` line cannot hold a space."""
+    program = Path(path).absolute()
+    program.parent.mkdir(exist_ok=True)
+    command = shlex.join([sys.executable, "-c", f"import sys; sys.path.insert(0, {str(ROOT)!r})\n{source}"])
+    program.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    program.chmod(0o755)
+    return program
 
 
 def quantize(*words: Word, status: int | None = 0) -> Result:
@@ -71,19 +76,14 @@ def llama_quantize(*words: Word, status: int | None = 0) -> Result:
     return run(llama_program("llama-quantize"), *words, status=status)
 
 
-@functools.cache
-def cpu_device_is_available(device: str) -> bool:
-    needed = {"cpu:scalar": set(), "cpu:avx2": {"avx2", "f16c"}, "cpu:avx512": {"avx512bw", "avx512vl"}}
-    return needed[device] <= set(Path("/proc/cpuinfo").read_text().split())
+def describe(*words: Word) -> Any:
+    """What `inspect --json` prints."""
+    return json.loads(run(BITLATHE, "inspect", "--json", *words).stdout)
 
 
-def cpu_devices() -> list[str]:
-    return list(filter(cpu_device_is_available, ["cpu:scalar", "cpu:avx2", "cpu:avx512"]))
-
-
-def assert_same_file(ours: Path | str, theirs: Path | str) -> None:
-    filecmp.clear_cache()
-    assert filecmp.cmp(ours, theirs, shallow=False), f"{ours} differs from {theirs}"
+def read_report(path: Path | str = "report.json") -> Any:
+    """Refuses NaN and Infinity, which Python would let pass for JSON."""
+    return json.loads(Path(path).read_text(), parse_constant=pytest.fail)
 
 
 def assert_same_as_reference(mix: str, *flags: Word, model: Path | str = "model.gguf") -> Result:
@@ -94,16 +94,10 @@ def assert_same_as_reference(mix: str, *flags: Word, model: Path | str = "model.
     return result
 
 
-def snapshot() -> dict[str, bytes]:
-    """Every file in the current directory, hidden ones too."""
-    return {path.name: path.read_bytes() for path in Path().iterdir() if path.is_file()}
-
-
 def refusal(*words: Word) -> str:
     """Asserts that quantizing fails with status 1 and changes no file, and returns what it said."""
-    before = snapshot()
-    result = quantize(*words, status=1)
-    assert snapshot() == before
+    with no_file_changes():
+        result = quantize(*words, status=1)
     assert "error: " in result.stderr
     return result.stderr
 

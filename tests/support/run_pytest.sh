@@ -6,5 +6,5 @@ if [ ! -x "$python" ]; then
     [ "${CI:-}" = true ] && exit 1
     exit 77
 fi
-# A failed test keeps its directory. NumPy's threads would only slow its start.
-OPENBLAS_NUM_THREADS=1 exec "$python" -m pytest --quiet -p no:cacheprovider -o tmp_path_retention_policy=failed "$@"
+# NumPy's threads would only slow its start.
+OPENBLAS_NUM_THREADS=1 exec "$python" -m pytest --quiet -p no:cacheprovider "$@"

@@ -6,10 +6,10 @@ from gguf import GGMLQuantizationType as Type
 
 from tests.cuda.stand_in import needs_stand_in, on_stand_in
 from tests.support import numpy_compare
-from tests.support.comparing import IMATRIX, changed, compare, load, read_report
-from tests.support.gguf_file import GgufFile, Tensor
-from tests.support.models import Layout, random_weights, write_sample
-from tests.support.programs import quantize
+from tests.support.comparing import compare
+from tests.support.gguf_file import GgufFile, Tensor, changed, load
+from tests.support.models import IMATRIX, Layout, random_weights, write_sample
+from tests.support.programs import quantize, read_report
 
 pytestmark = needs_stand_in
 
