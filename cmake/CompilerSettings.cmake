@@ -26,7 +26,14 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
     add_compile_options(-Wno-restrict)
 endif()
 
-# Applies to the folders that are added after the call.
+# These macros apply to the folders that are added after the call.
+
+# Every release build is hardened, so that the packages hold what the tests and benchmarks ran.
+macro(add_hardening)
+    add_compile_options(-fstack-protector-strong "$<$<CONFIG:Release>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
+    add_link_options(LINKER:-z,relro,-z,now)
+endmacro()
+
 macro(add_sanitizers)
     add_compile_options(-O1 -g1 -fsanitize=${BITLATHE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_compile_definitions(_GLIBCXX_ASSERTIONS)
