@@ -4,6 +4,7 @@ find_package(OpenSSL REQUIRED GLOBAL COMPONENTS Crypto)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET GLOBAL libpcre2-8)
+pkg_check_modules(XXHASH REQUIRED libxxhash)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
 list(FILTER sources EXCLUDE REGEX "^backend/")
@@ -11,6 +12,7 @@ add_library(bitlathe_engine STATIC ${sources})
 target_link_libraries(bitlathe_engine
     PUBLIC bitlathe_kernels fmt::fmt Threads::Threads
     PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::PCRE2 ${CMAKE_DL_LIBS})
+target_include_directories(bitlathe_engine SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 
 # The inspector's loops over weights take a third of the time once they are vectorised.
 set_source_files_properties(

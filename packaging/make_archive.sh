@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # make_archive.sh BUILD OUTPUT VERSION: packs a finished build with the libraries, plugins and fonts that it needs.
 set -euo pipefail
+shopt -s inherit_errexit # A library from no package has no licence to carry, and must stop the script.
 packaging=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 build=$(realpath "$1") output=$(realpath "$2") version=$3
 

@@ -7,9 +7,6 @@ cat <<'END'
 
 The bitlathe-studio program links Qt Charts, so that program is distributed under version 3 of the GNU General
 Public License: see /usr/share/common-licenses/GPL-3, or the archive's licences folder.
-
-The IQ formats' tables of grid points are those of ggml, Copyright (c) 2023-2026 The ggml authors, under the MIT
-licence above.
 END
 for package in libcli11-dev libfmt-dev libhwy-dev libxxhash-dev nlohmann-json3-dev; do
     printf '\n==== Compiled in: %s\n\n' "$package"

@@ -4,7 +4,7 @@
 #include "app/cli/common_flags.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/quantize_arguments.hpp"
-#include "app/cli/quantize_output.hpp"
+#include "app/cli/quantize_steps.hpp"
 #include "app/cli/report_printing.hpp"
 #include "app/cli/split.hpp"
 #include "app/cli/terminal_run.hpp"

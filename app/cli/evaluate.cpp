@@ -2,10 +2,10 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/evaluate_flags.hpp"
+#include "app/cli/interrupts.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/output_files.hpp"
 #include "app/cli/status_line.hpp"
-#include "engine/os/interrupt_guard.hpp"
 #include "engine/os/output_file.hpp"
 #include "engine/run/run.hpp"
 #include "engine/text.hpp"
@@ -70,7 +70,7 @@ ExitStatus evaluate_command(Arguments arguments) {
     }
     check_outputs(inputs, {report});
 
-    const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
+    const os::InterruptGuard interrupts = catch_interrupts();
     print_note(evaluator.disk_notice());
     evaluator.prepare(StatusLine{}.step_count("Saving the source's logits"), interrupts.token());
 
@@ -83,6 +83,8 @@ ExitStatus evaluate_command(Arguments arguments) {
             evaluations.push_back(
                 evaluator.evaluate(*candidate, StatusLine{}.step_count(label), interrupts.token()));
         } catch (const Cancelled&) {
+            print_message("interrupted", fmt::format("{} of {} evaluated", evaluations.size(),
+                                                     counted(candidates.size(), "file")));
             status = ExitStatus::interrupted;
             break;
         } catch (const Error& error) {

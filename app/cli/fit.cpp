@@ -1,12 +1,12 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/common_flags.hpp"
 #include "app/cli/fit_arguments.hpp"
+#include "app/cli/interrupts.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/output_files.hpp"
-#include "app/cli/quantize_output.hpp"
+#include "app/cli/report_printing.hpp"
 #include "app/cli/status_line.hpp"
 #include "engine/fit/calibration.hpp"
-#include "engine/os/interrupt_guard.hpp"
 #include "engine/os/output_file.hpp"
 #include "engine/project/recipe_file.hpp"
 #include "engine/text.hpp"
@@ -121,7 +121,7 @@ ExitStatus fit_command(Arguments arguments) {
     } else if (!given.calibration.empty()) {
         given.fit.calibrated = read_calibration(given.calibration, *inputs.model).sensitivities();
     }
-    const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
+    const os::InterruptGuard interrupts = catch_interrupts();
     const auto backend =
         evaluator || !given.output.empty() ? open_backend(given.device, print_note) : nullptr;
 

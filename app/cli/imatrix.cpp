@@ -1,10 +1,10 @@
 #include "app/cli/commands.hpp"
+#include "app/cli/interrupts.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/output_files.hpp"
 #include "app/cli/parser.hpp"
 #include "engine/error.hpp"
 #include "engine/imatrix/merge.hpp"
-#include "engine/os/interrupt_guard.hpp"
 #include "engine/plan/options.hpp"
 #include "engine/text.hpp"
 
@@ -65,7 +65,7 @@ ExitStatus imatrix_command(Arguments arguments) {
     }
 
     const Imatrix::Format format = chosen_format.value_or(imatrix_format_for(output));
-    const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
+    const os::InterruptGuard interrupts = catch_interrupts();
     merge.write(output, format, interrupts.token());
     const ImatrixOutline& outline = merge.outline();
     fmt::print(stream_for_results({output}), "Wrote {}: {} imatrix for {}, from {} of {}\n",

@@ -78,7 +78,8 @@ ExitStatus run_program(std::span<char*> words) noexcept {
         }
         return status;
     } catch (const Cancelled&) {
-        print_message("interrupted", "the output was not completed, and no earlier file was touched");
+        print_message("interrupted",
+                      "the work is not complete, and no file was replaced by an unfinished one");
         return ExitStatus::interrupted;
     } catch (const std::bad_alloc&) {
         print_message("error", "out of memory");

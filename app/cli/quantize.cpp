@@ -2,7 +2,7 @@
 #include "app/cli/output.hpp"
 #include "app/cli/output_files.hpp"
 #include "app/cli/quantize_arguments.hpp"
-#include "app/cli/quantize_output.hpp"
+#include "app/cli/quantize_steps.hpp"
 #include "app/cli/report_printing.hpp"
 #include "app/cli/terminal_run.hpp"
 #include "engine/compare/gate.hpp"

@@ -2,10 +2,15 @@
 
 #include "app/cli/commands.hpp"
 #include "engine/measure/report.hpp"
+#include "engine/plan/plan.hpp"
 
 #include <cstdio>
+#include <span>
 
 namespace bitlathe::cli {
+
+/// To standard error, up to a limit. False if one is an error.
+bool print_findings(std::span<const Finding> findings);
 
 /// The largest errors, the differences in metadata, and the agreement with the reference.
 void print_measurements(std::FILE* stream, const Report& report);

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "app/cli/commands.hpp"
+#include "app/cli/interrupts.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/status_line.hpp"
-#include "engine/os/interrupt_guard.hpp"
 
 namespace bitlathe::cli {
 
@@ -19,7 +19,7 @@ public:
 
 private:
     // First, since a GPU's driver starts threads.
-    os::InterruptGuard interrupts_{static_cast<int>(ExitStatus::interrupted)};
+    os::InterruptGuard interrupts_ = catch_interrupts();
     std::unique_ptr<Backend> backend_;
     StatusLine line_;
 };

@@ -45,7 +45,8 @@ public:
 
     void encode(const Request& request, const float* weights, const float* importance,
                 std::span<std::byte> blocks) const {
-        // ggml would index its tables with the unknown type's number.
+        // ggml would index its tables with the unknown type's number. Only its decoders tell which types it
+        // has, so a library that lacks even Q4_0's is taken at its word.
         if (info(request.type).is_quantized() && has_decoder(Type::Q4_0) && !has_decoder(request.type)) {
             throw std::runtime_error{"it does not have this type"};
         }

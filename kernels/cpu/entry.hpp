@@ -74,7 +74,7 @@ void encode_blocks(const EncodeJob& job) {
         for (unsigned lanes = packed.repaired_lanes(); lanes != 0; lanes &= lanes - 1) {
             const std::size_t offset = static_cast<std::size_t>(__builtin_ctz(lanes)) * Format::block_weights;
             if (offset < count) {
-                cpu::note_unfit(job, first + offset, Format::block_weights);
+                cpu::note_faults(job, first + offset, Format::block_weights);
             }
         }
     });
@@ -140,7 +140,7 @@ void encode_floats(const EncodeJob& job) {
     }
     for (std::size_t i = 0; i < job.count; ++i) {
         if (any(!is_finite(Format::decode(Format::encode(job.weights[i]))))) {
-            cpu::note_unfit(job, i, 1);
+            cpu::note_faults(job, i, 1);
         }
     }
 }

@@ -24,9 +24,6 @@ void require(bool condition, const char* otherwise) {
     }
 }
 
-#define TARGET(isa) &isa::target_kernels,
-constexpr std::array targets{BITLATHE_BUILT_ISAS(TARGET)};
-
 const FormatKernels& format_of(const TargetKernels& target, Type type, std::size_t weights,
                                std::size_t bytes) {
     const TypeInfo& format = info(type);
@@ -44,7 +41,13 @@ std::size_t row_count(std::size_t weights, std::size_t row_length, std::span<con
 
 } // namespace
 
-Kernels::Kernels(Isa isa) : isa_{isa}, target_{targets.at(supported_index(isa))} {}
+const TargetKernels& kernels_of(Isa isa) {
+#define TARGET(isa) &isa::target_kernels,
+    static constexpr std::array targets{BITLATHE_BUILT_ISAS(TARGET)};
+    return *targets.at(supported_index(isa));
+}
+
+Kernels::Kernels(Isa isa) : isa_{isa}, target_{&kernels_of(isa)} {}
 
 Faults Kernels::encode(Type type, std::span<const float> weights, std::size_t row_length,
                        std::span<const float> importance, std::span<std::byte> blocks, Effort effort) const {
@@ -97,7 +100,7 @@ void Kernels::sum_errors(std::span<const float> source, std::span<const float> d
 
 std::uint64_t Kernels::find_non_finite(std::span<const float> weights) const {
     Faults faults;
-    target_->check({weights.data(), weights.size(), &faults});
+    target_->find_non_finite({weights.data(), weights.size(), &faults});
     return faults.non_finite;
 }
 
@@ -111,7 +114,7 @@ void copy_finite(const EncodeJob& job, std::uint64_t first, std::uint64_t count,
     }
 }
 
-void note_unfit(const EncodeJob& job, std::uint64_t first, std::uint64_t count) {
+void note_faults(const EncodeJob& job, std::uint64_t first, std::uint64_t count) {
     for (std::uint64_t i = 0; i < count; ++i) {
         const float weight = job.weights[first + i];
         if (!std::isfinite(weight)) {

@@ -105,7 +105,7 @@ void sum_errors(const ErrorJob& job) {
     job.importance != nullptr ? sum_rows<true>(job) : sum_rows<false>(job);
 }
 
-void check(const CheckJob& job) {
+void find_non_finite(const CheckJob& job) {
     std::size_t first = 0;
     while (first + lane_count <= job.count &&
            !any(!is_finite(from_bits(load_adjacent<std::int32_t>(job.weights + first))))) {

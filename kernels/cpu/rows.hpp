@@ -8,6 +8,6 @@ namespace bitlathe::BITLATHE_TARGET {
 
 void mean_squares(const MeanSquareJob& job);
 void sum_errors(const ErrorJob& job);
-void check(const CheckJob& job);
+void find_non_finite(const CheckJob& job);
 
 } // namespace bitlathe::BITLATHE_TARGET

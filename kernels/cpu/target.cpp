@@ -6,6 +6,8 @@
 
 namespace bitlathe::BITLATHE_TARGET {
 
+void multiply(Type type, const ProductJob& job); // In matvec/cpu.cpp
+
 namespace entries {
 #define FORMAT(name, ...) extern const cpu::FormatKernels name; // NOLINT
 #define OPAQUE(...)
@@ -32,6 +34,7 @@ void refine(Type type, const EncodeJob& job) {
 
 } // namespace
 
-extern constexpr cpu::TargetKernels target_kernels{formats, refine, mean_squares, sum_errors, check};
+extern constexpr cpu::TargetKernels target_kernels{formats,    refine,          mean_squares,
+                                                   sum_errors, find_non_finite, multiply};
 
 } // namespace bitlathe::BITLATHE_TARGET

@@ -2,7 +2,9 @@
 
 // What each instruction set's copy of the kernels hands to the code that chooses among them.
 
+#include "kernels/cpu/isa.hpp"
 #include "kernels/jobs.hpp"
+#include "kernels/matvec/job.hpp"
 
 namespace bitlathe::cpu {
 
@@ -18,8 +20,12 @@ struct TargetKernels {
     void (*refine)(Type, const EncodeJob&);
     void (*mean_squares)(const MeanSquareJob&);
     void (*sum_errors)(const ErrorJob&);
-    void (*check)(const CheckJob&);
+    void (*find_non_finite)(const CheckJob&);
+    void (*multiply)(Type, const ProductJob&);
 };
+
+/// Throws std::invalid_argument if this processor lacks the instruction set.
+[[nodiscard]] const TargetKernels& kernels_of(Isa isa);
 
 // These are compiled for any processor, so that no copy with wider instructions can stand in for them.
 
@@ -27,6 +33,6 @@ struct TargetKernels {
 void copy_finite(const EncodeJob& job, std::uint64_t first, std::uint64_t count, float* to);
 
 /// Notes the faults among `count` weights from `first` whose encoding was not finite.
-void note_unfit(const EncodeJob& job, std::uint64_t first, std::uint64_t count);
+void note_faults(const EncodeJob& job, std::uint64_t first, std::uint64_t count);
 
 } // namespace bitlathe::cpu

@@ -4,6 +4,10 @@ set(BITLATHE_CUDA_ARCHITECTURES 90 CACHE STRING
 option(BITLATHE_CUDA_FMAD "Let nvcc fuse multiplies and adds, which changes the output" OFF)
 mark_as_advanced(BITLATHE_CUDA_FMAD)
 
+if(CUDAToolkit_VERSION VERSION_LESS 12.8 AND BITLATHE_CUDA_ARCHITECTURES MATCHES "[0-9][0-9][0-9]")
+    message(FATAL_ERROR "sm_100 and later need nvcc 12.8, and this is ${CUDAToolkit_VERSION}")
+endif()
+
 list(TRANSFORM BITLATHE_CUDA_ARCHITECTURES PREPEND sm_ OUTPUT_VARIABLE machine_code)
 list(JOIN machine_code "," machine_code)
 set(nvcc_flags

@@ -4,8 +4,8 @@
 //
 // Each file of formats is one module, with `encode_<type>(EncodeJob, first)` and `decode_<type>(DecodeJob,
 // first)`. A launch covers tiles from weight `first` on, one to a thread block, with as many threads as the
-// kernel's launch bounds allow. The module "rows" has `check(CheckJob, first)`, which works on tiles too, and
-// `mean_squares(MeanSquareJob, first)` and `sum_errors(ErrorJob, first)`, which count in rows.
+// kernel's launch bounds allow. The module "rows" has `find_non_finite(CheckJob, first)`, which works on
+// tiles too, and `mean_squares(MeanSquareJob, first)` and `sum_errors(ErrorJob, first)`, which count in rows.
 
 #include "kernels/type.hpp"
 

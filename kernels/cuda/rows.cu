@@ -89,7 +89,7 @@ extern "C" __global__ void __launch_bounds__(team* rows_per_thread_block)
     }
 }
 
-extern "C" __global__ void __launch_bounds__(256) check(CheckJob job, std::uint64_t first) {
+extern "C" __global__ void __launch_bounds__(256) find_non_finite(CheckJob job, std::uint64_t first) {
     const TileSpan span{first, job.count};
     for (unsigned i = threadIdx.x; i < span.count; i += blockDim.x) {
         if (!is_finite(job.weights[span.first + i])) {

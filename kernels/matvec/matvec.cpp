@@ -1,16 +1,11 @@
 #include "kernels/matvec/matvec.hpp"
 
+#include "kernels/cpu/target.hpp"
 #include "kernels/search/rounding.hpp"
 
 #include <stdexcept>
 
 namespace bitlathe {
-
-// clang-format off
-#define DECLARE_MULTIPLY(isa) namespace isa { void multiply(Type type, const ProductJob& job); } // NOLINT(bugprone-macro-parentheses)
-// clang-format on
-BITLATHE_BUILT_ISAS(DECLARE_MULTIPLY)
-
 namespace {
 
 /// Written so that compilers vectorise it.
@@ -81,10 +76,8 @@ ProductJob Product::job() const {
 }
 
 void cpu::multiply(const Product& product, Isa isa) {
-#define MULTIPLY(target) &target::multiply,
-    constexpr std::array kernels{BITLATHE_BUILT_ISAS(MULTIPLY)};
     product.check();
-    kernels.at(supported_index(isa))(product.type, product.job());
+    kernels_of(isa).multiply(product.type, product.job());
 }
 
 } // namespace bitlathe

@@ -20,7 +20,7 @@ done
 
 "$native/bin/bitlathe" demo .
 for mix in "${mixes[@]}"; do
-    "$llama_quantize" --imatrix demo.imatrix.gguf demo-f16.gguf theirs.gguf "$mix" &>log
+    "$llama_quantize" --imatrix demo.imatrix.gguf demo-f16.gguf theirs.gguf "$mix" &>log || { cat log && exit 1; }
     "${qemu[@]}" "$arm/bin/bitlathe" quantize --device cpu:neon --imatrix demo.imatrix.gguf demo-f16.gguf \
         ours.gguf "$mix" &>log || { cat log && exit 1; }
     cmp ours.gguf theirs.gguf

@@ -59,7 +59,7 @@ def test_every_type_matches_the_scalar_code_and_every_kernel_runs():
     # The log knows only the modules that were loaded.
     expected = {f"{verb}_{name}" for verb in ("encode", "decode", "multiply") for name in ALL_TYPES}
     expected |= {f"refine_{name}" for name in REFINED_TYPES}
-    assert set(launches) == expected | {"check", "mean_squares", "sum_errors"}
+    assert set(launches) == expected | {"find_non_finite", "mean_squares", "sum_errors"}
 
 
 def test_best_effort_gives_the_cpus_file():

@@ -26,5 +26,6 @@ forbid "the programs do not depend on the tests" 'tests/' app
 forbid "Qt belongs to the studio" 'Q[A-Za-z]|app/studio/' kernels engine app ':!app/studio'
 forbid "Qt Charts stays behind app/studio/charts" 'QtCharts|QChart|Q[A-Za-z]+(Series|Axis)>' app ':!app/studio/charts'
 forbid "calls to the operating system belong in engine/os" \
-    '(unistd|fcntl|dlfcn|spawn|poll|sched|pthread)\.h|sys/' kernels engine app ':!engine/os'
+    '(unistd|fcntl|dirent|dlfcn|spawn|poll|sched|signal|pthread)\.h|sys/|linux/|csignal|filesystem|fstream' \
+    kernels engine app ':!engine/os'
 exit $status

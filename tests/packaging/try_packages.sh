@@ -5,11 +5,13 @@ set -euo pipefail
 source tests/packaging/minimal_root.sh
 
 readonly packages=$PWD/build/packages
-readonly llama_quantize=$PWD/.tools/llama/bin/llama-quantize
+readonly llama=$PWD/.tools/llama
 # The output names its imatrix as given, so both programs are given the same words.
 readonly inputs=(--imatrix demo.imatrix.gguf demo-f16.gguf)
 
 in_work() { in_root "$1" env --chdir=/work "${@:2}"; }
+
+quietly() { "$@" &>"$roots/last.log" || { cat "$roots/last.log" >&2 && return 1; }; }
 
 # try_command_line ROOT BIN
 try_command_line() {
@@ -17,10 +19,13 @@ try_command_line() {
     in_root "$1" "$2/bitlathe" --version
     in_root "$1" "$2/bitlathe" demo /work
     for mix in Q4_K_M IQ3_M; do
-        env --chdir="$work" "$llama_quantize" "${inputs[@]}" "theirs-$mix.gguf" $mix &>"$work/theirs.log"
+        quietly env --chdir="$work" "$llama/bin/llama-quantize" "${inputs[@]}" "theirs-$mix.gguf" $mix
         in_work "$1" "$2/bitlathe" quantize "${inputs[@]}" ours.gguf $mix
         cmp "$work/ours.gguf" "$work/theirs-$mix.gguf"
     done
+    # This starts bitlathe-ggml-host, which has to be found beside the program.
+    cp --dereference "$llama/lib/libggml-base.so" "$work"
+    in_work "$1" "$2/bitlathe" quantize --reference ./libggml-base.so "${inputs[@]}" ours.gguf Q4_K_M
 }
 
 # try_studio ROOT BIN: without a display, and then on an X server outside the root.
@@ -41,10 +46,11 @@ try_library() {
     # shellcheck disable=SC2016 # These are Markdown's backticks.
     sed -n '/^```c$/,/^```$/{/^```/d;p}' docs/c-library.md >"$roots/$1/work/example.c"
     in_work "$1" sh -c 'pkg-config --cflags --libs bitlathe-ggml | xargs cc example.c -o example'
-    [[ $(in_work "$1" ./example) == "272 bytes, and 127 came back as 127" ]]
+    in_work "$1" ./example | diff <(echo "272 bytes, and 127 came back as 127") -
 }
 
-coproc Xvfb -displayfd 1 -screen 0 1600x1000x24 2>/dev/null
+mkdir -p "$roots"
+coproc Xvfb -displayfd 1 -screen 0 1600x1000x24 2>"$roots/xvfb.log"
 trap 'kill $COPROC_PID' EXIT
 read -r x_server <&"${COPROC[0]}"
 
@@ -60,12 +66,17 @@ fi
 try_command_line debs /usr/bin
 
 step "its code for GPUs"
-python3 -m tests.packaging.gpu_code "$roots/debs/usr/bin/bitlathe" 75 80 86 89 90 100 120
+if grep --quiet --line-regexp BITLATHE_CUDA:BOOL=OFF build/package/CMakeCache.txt; then
+    echo "skipped: the packages were made --without-cuda"
+else
+    python3 -m tests.packaging.gpu_code "$roots/debs/usr/bin/bitlathe" 75 80 86 89 90 100 120
+fi
 
 step "on processors without AVX2, and without AVX-512"
-for processor in qemu64 Haswell; do
-    env --chdir="$roots/debs/work" qemu-x86_64 -cpu $processor -L "$roots/debs" "$roots/debs/usr/bin/bitlathe" \
-        quantize "${inputs[@]}" ours.gguf Q4_K_M 2>"$roots/qemu.log"
+for processor in qemu64:scalar Haswell:avx2; do
+    quietly env --chdir="$roots/debs/work" qemu-x86_64 -cpu ${processor%:*} -L "$roots/debs" \
+        "$roots/debs/usr/bin/bitlathe" quantize --device cpu "${inputs[@]}" ours.gguf Q4_K_M
+    grep "on cpu:${processor#*:}" "$roots/last.log"
     cmp "$roots/debs/work/ours.gguf" "$roots/debs/work/theirs-Q4_K_M.gguf"
 done
 

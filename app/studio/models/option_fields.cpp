@@ -69,7 +69,7 @@ std::string joined(const std::vector<Item>& items, auto spell, std::string_view 
     return text;
 }
 
-std::vector<std::string> split(std::string_view text, std::string_view separators) {
+std::vector<std::string> nonempty_items(std::string_view text, std::string_view separators) {
     std::vector<std::string> pieces;
     while (!text.empty()) {
         const std::string_view piece = text.substr(0, text.find_first_of(separators));
@@ -86,7 +86,7 @@ OptionField words(const char* flag, const char* label, const char* hint,
     return field(
         flag, label, Editor::line, hint, member,
         [](const std::vector<std::string>& list) { return joined(list, std::identity{}, " "); },
-        [](Text text) { return split(text, " \t,"); });
+        [](Text text) { return nonempty_items(text, " \t,"); });
 }
 
 template <class Owner>
@@ -145,7 +145,7 @@ OptionField overrides() {
         [](const std::vector<MetadataOverride>& list) { return joined(list, override_text, "\n"); },
         [](Text text) {
             std::vector<MetadataOverride> list;
-            std::ranges::transform(split(text, "\r\n"), std::back_inserter(list), parse_override);
+            std::ranges::transform(nonempty_items(text, "\r\n"), std::back_inserter(list), parse_override);
             return list;
         });
 }
@@ -157,7 +157,7 @@ OptionField pruning() {
             "such as 20,21",
             [](const Project& project) { return layers_text(project.recipe.prune_layers); },
             [](Project& project, Text text) {
-                const std::string list = joined(split(text, " \t,"), std::identity{}, ",");
+                const std::string list = joined(nonempty_items(text, " \t,"), std::identity{}, ",");
                 project.recipe = with_pruning(project.plan(), parse_layers(list));
             }};
 }

@@ -192,7 +192,7 @@ private:
         if (chunk.encoded.empty()) {
             const CheckJob job{as_pointer<float>(at.weights), weights_of(chunk),
                                as_pointer<Faults>(at.faults)};
-            stream_.launch(gpu_.row_kernel("check"), &job, job.count, tile_weights);
+            stream_.launch(gpu_.row_kernel("find_non_finite"), &job, job.count, tile_weights);
         } else {
             encode(chunk, at, codebook);
             stream_.download(chunk.encoded, at.encoded);

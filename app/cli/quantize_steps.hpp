@@ -8,11 +8,8 @@
 #include <optional>
 #include <span>
 
-// What `quantize` and `batch` both print.
+// The steps that `quantize` and `batch` share.
 namespace bitlathe::cli {
-
-/// To standard error, up to a limit. False if one is an error.
-bool print_findings(std::span<const Finding> findings);
 
 /// Prints what there is to say before a run. Returns the exit status if none is to follow, because of an
 /// error or of --dry-run.

@@ -1,13 +1,13 @@
-#include "app/cli/quantize_output.hpp"
+#include "app/cli/quantize_steps.hpp"
 
+#include "app/cli/interrupts.hpp"
 #include "app/cli/output.hpp"
-#include "engine/os/interrupt_guard.hpp"
+#include "app/cli/report_printing.hpp"
 #include "engine/resume/verify.hpp"
 #include "engine/text.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <set>
 
 namespace bitlathe::cli {
@@ -35,17 +35,6 @@ void print_effort_note(std::span<const Plan> plans) {
 }
 
 } // namespace
-
-bool print_findings(std::span<const Finding> findings) {
-    constexpr std::size_t most_shown = 50;
-    for (const Finding& finding : findings.first(std::min(findings.size(), most_shown))) {
-        print_message(finding.severity == Severity::error ? "error" : "warning", finding.message);
-    }
-    if (findings.size() > most_shown) {
-        print_note(fmt::format("{} more are not shown", findings.size() - most_shown));
-    }
-    return std::ranges::count(findings, Severity::error, &Finding::severity) == 0;
-}
 
 std::optional<ExitStatus> stop_before_running(std::span<const Plan> plans, std::span<const Finding> findings,
                                               const QuantizeArguments& arguments) {
@@ -77,7 +66,7 @@ ExitStatus verify_in_terminal(std::span<const Plan> plans, const RunOptions& opt
             return ExitStatus::error;
         }
     }
-    const os::InterruptGuard interrupts{static_cast<int>(ExitStatus::interrupted)};
+    const os::InterruptGuard interrupts = catch_interrupts();
     std::size_t files = 0;
     std::size_t complete = 0;
     for (const Plan& plan : plans) {
