@@ -10,11 +10,12 @@
 namespace bitlathe {
 namespace {
 
-/// What the names of shards start with. llama-quantize cuts five characters off any path that has the suffix
-/// anywhere, which can send the shards to another folder.
+/// What the names of shards start with. llama-quantize cuts five characters off a path that has the suffix
+/// anywhere. Here a folder's name does not count, or the shards could land in another folder.
 std::string_view shard_prefix(std::string_view path) {
     constexpr std::string_view suffix = ".gguf";
-    return path.ends_with(suffix) ? path.substr(0, path.size() - suffix.size()) : path;
+    const std::string_view name = path.substr(path.rfind('/') + 1);
+    return contains(name, suffix) ? path.substr(0, path.size() - suffix.size()) : path;
 }
 
 void set_split_keys(Metadata& metadata, std::int64_t index, std::int64_t count, std::int64_t tensors) {

@@ -83,6 +83,18 @@ def test_an_interrupt_leaves_nothing(with_fake_perplexity, monkeypatch):
     assert not list(Path("cache").iterdir())
 
 
+def test_an_interrupt_keeps_the_finished_candidates_and_says_so(with_fake_perplexity):
+    shutil.copy("q4.gguf", "endless.gguf")
+    command = [BITLATHE, "evaluate", *FLAGS, "model.gguf", "q4.gguf", "endless.gguf"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        wait_until(lambda: Path("hanging").exists() or process.poll() is not None)
+        process.send_signal(signal.SIGINT)
+        table, messages = process.communicate()
+    assert process.returncode == 130
+    assert "q4.gguf" in table
+    assert "interrupted: 1 of 2 files evaluated" in messages
+
+
 def test_a_failed_candidate_does_not_lose_the_others(with_fake_perplexity):
     for name in ["unloadable.gguf", "unstable.gguf"]:
         shutil.copy("q4.gguf", name)

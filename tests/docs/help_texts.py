@@ -3,7 +3,8 @@
 import functools
 import re
 
-from tests.support.programs import BITLATHE, ROOT, run
+from tests.support.places import BITLATHE, ROOT
+from tests.support.programs import run
 
 SLURM_SCRIPT = ROOT / "packaging/slurm/bitlathe-slurm"
 

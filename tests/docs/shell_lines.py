@@ -9,7 +9,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tests.docs.help_texts import flags_in, flags_of
-from tests.support.programs import ROOT, run
+from tests.support.places import ROOT
+from tests.support.programs import run
 
 Words = list[str]
 

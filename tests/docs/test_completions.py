@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.programs import BITLATHE, ROOT, lacking
+from tests.support.needs import lacking
+from tests.support.places import BITLATHE, ROOT
 
 SCRIPTS = ROOT / "packaging/manual"
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")

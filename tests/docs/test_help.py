@@ -8,7 +8,9 @@ import pytest
 from tests.docs import reader
 from tests.docs.help_texts import SLURM_SCRIPT, commands, examples, flags_in, flags_of, studio_flags
 from tests.docs.shell_lines import lines_of
-from tests.support.programs import BITLATHE, lacking, run
+from tests.support.needs import lacking
+from tests.support.places import BITLATHE
+from tests.support.programs import run
 
 MAN_PAGES = BITLATHE.parents[1] / "packaging/manual"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.docs.pages import PAGES, anchors, links, prose
-from tests.support.programs import ROOT
+from tests.support.places import ROOT
 
 
 def target_of(link: str, page: Path) -> Path:

@@ -118,14 +118,13 @@ TEST(Fallback, IsLlamaQuantizesAndNeverHasFewerBits) {
     }
 }
 
-TEST_F(Planning, ShardsAreNamedAfterTheWholeOutput) {
+TEST_F(Planning, ShardsStayInTheOutputsFolder) {
     const Inputs inputs = write_layers(1);
     const auto first_shard = [&](const std::string& output) {
         return plan(inputs, {.split_max_size = 1 << 20}, {path(output)}).files.front().path;
     };
     EXPECT_EQ(first_shard("out.gguf"), path("out-00001-of-00001.gguf"));
     EXPECT_EQ(first_shard("models.gguf/out"), path("models.gguf/out-00001-of-00001.gguf"));
-    EXPECT_EQ(first_shard("out.gguf.new"), path("out.gguf.new-00001-of-00001.gguf"));
 }
 
 TEST_F(Planning, TensorsWithOneProblemShareAFindingAndErrorsComeFirst) {

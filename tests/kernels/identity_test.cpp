@@ -99,7 +99,12 @@ TEST_P(ScaleByte, ChangesAtTheSameFloats) {
             }
         }
     }
-    EXPECT_EQ(expect_identical(weights, 64, {}), 0);
+    // Only where ggml's MXFP4 exponent wraps round to NaN may a block be repaired: see docs/types.md.
+    std::size_t wrapped = 0;
+    for (std::size_t last = 31; GetParam() == Type::MXFP4 && last < weights.size(); last += 32) {
+        wrapped += std::floor(std::log2(std::abs(weights[last]))) == -126 ? 1 : 0;
+    }
+    EXPECT_EQ(expect_identical(weights, 64, {}), wrapped * supported_kernels().size());
 }
 
 INSTANTIATE_TEST_SUITE_P(Kernels, ScaleByte, ::testing::Values(Type::MXFP4, Type::NVFP4), EachType::name);

@@ -12,7 +12,8 @@ from gguf import GGML_QUANT_SIZES, quants
 from gguf import GGMLQuantizationType as Type
 
 from kernels.codebooks import generate_grids
-from tests.support.programs import ROOT, run
+from tests.support.places import ROOT
+from tests.support.programs import run
 
 LIBRARY = Path(os.environ.get("BITLATHE_LIBRARY", ROOT / "build/release/lib/libbitlathe-ggml.so"))
 HEADER = LIBRARY.parents[1] / "include/bitlathe-ggml.h"

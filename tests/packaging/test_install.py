@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.programs import BITLATHE, ROOT, run
+from tests.support.places import BITLATHE, ROOT
+from tests.support.programs import run
 
 BUILD = BITLATHE.parents[1]
 EXAMPLE_OUTPUT = "272 bytes, and 127 came back as 127\n"

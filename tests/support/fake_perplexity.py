@@ -35,7 +35,12 @@ def calls() -> list[list[str]]:
 
 
 def value_of(flag: str) -> str:
-    return sys.argv[sys.argv.index(flag) + 1]
+    return sys.argv[sys.argv.index(flag, 1) + 1]
+
+
+def hang() -> None:
+    Path("hanging").touch()
+    time.sleep(60)
 
 
 def save_logits(path: Path) -> None:
@@ -44,8 +49,7 @@ def save_logits(path: Path) -> None:
     missing = 1 if "FAKE_FULL_DISK" in os.environ else 0
     path.write_bytes(b"_logits_" + struct.pack("<III", context, VOCABULARY, CHUNKS) + bytes(size - missing))
     if "FAKE_HANG" in os.environ:
-        Path("hanging").touch()
-        time.sleep(60)
+        hang()
 
 
 def divergence(candidate: str) -> float:
@@ -65,6 +69,8 @@ def main() -> None:
     print(f"computing over {CHUNKS} chunks, n_ctx=512\n[1]9.5,", end="", flush=True)
     if "--kl-divergence" not in sys.argv:
         save_logits(Path(value_of("--kl-divergence-base")))
+    elif "endless" in value_of("-m"):
+        hang()
     elif "unloadable" in value_of("-m"):
         sys.exit("\nmain: error: unable to load model")
     else:
