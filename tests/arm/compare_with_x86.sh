@@ -13,9 +13,9 @@ cd "$work"
 
 "$native/tests/bin/kernel_digests" scalar >x86-64
 for isa in neon scalar; do
-    "${qemu[@]}" "$arm/tests/bin/kernel_digests" $isa >arm
-    diff x86-64 arm
-    echo "$isa gives x86-64's results in all $(wc -l <arm) cases"
+    "${qemu[@]}" "$arm/tests/bin/kernel_digests" $isa >emulated
+    diff x86-64 emulated
+    echo "$isa gives x86-64's results in all $(wc -l <emulated) cases"
 done
 
 "$native/bin/bitlathe" demo .

@@ -11,8 +11,9 @@ from tests.docs.help_texts import SLURM_SCRIPT, flags_in, studio_flags
 from tests.docs.shell_lines import commands_in
 from tests.support import fake_perplexity
 from tests.support.models import Layout
+from tests.support.needs import llama_program
 from tests.support.places import BITLATHE
-from tests.support.programs import Result, llama_program, quantize, run
+from tests.support.programs import Result, quantize, run
 
 STUDIO = BITLATHE.with_name("bitlathe-studio")
 COPIES = {
