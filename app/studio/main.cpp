@@ -5,6 +5,7 @@
 #include <QApplication>
 #include <QDir>
 #include <QFontDatabase>
+#include <QRawFont>
 #include <QSettings>
 #include <QTemporaryDir>
 #include <QThread>
@@ -39,17 +40,25 @@ bool asks_only_for_text(std::span<char*> arguments) {
     });
 }
 
+/// Without fonts, Qt still lists a few families, and draws each letter as a box that has no font's tables.
+bool can_draw_text() {
+    return !QRawFont::fromFont(QApplication::font()).fontTable("cmap").isEmpty();
+}
+
 /// The relocatable archive carries fonts for a machine that has none.
-void load_own_fonts_if_needed() {
-    if (!QFontDatabase::families().isEmpty()) {
-        return;
-    }
+void load_own_fonts() {
     const QDir folder(QCoreApplication::applicationDirPath() + "/../share/bitlathe/fonts");
+    QStringList families;
     for (const QString& name : folder.entryList({"*.ttf"}, QDir::Files)) {
-        QFontDatabase::addApplicationFont(folder.filePath(name));
+        families +=
+            QFontDatabase::applicationFontFamilies(QFontDatabase::addApplicationFont(folder.filePath(name)));
     }
-    if (const QStringList families = QFontDatabase::families(); !families.isEmpty()) {
-        QApplication::setFont(QFont(families.front(), QApplication::font().pointSize()));
+    for (const QString& family : families) {
+        if (QFontDatabase::isFixedPitch(family)) {
+            QFont::insertSubstitution(QFontDatabase::systemFont(QFontDatabase::FixedFont).family(), family);
+        } else {
+            QApplication::setFont(QFont(family, QApplication::font().pointSize()));
+        }
     }
 }
 
@@ -63,6 +72,9 @@ void save_screenshot_and_exit(MainWindow& window, const QString& path, QStringLi
     }
     if (!window.grab().save(path, "PNG")) {
         errors.append("cannot write the screenshot " + path);
+    }
+    if (!can_draw_text()) {
+        errors.append("no font is installed, so the screenshot has no text");
     }
     for (const QString& error : errors) {
         print_error(error);
@@ -87,7 +99,9 @@ int show_studio(int& argc, char** argv) {
         qputenv("QT_QPA_PLATFORM", "offscreen");
     }
     const QApplication application(argc, argv);
-    load_own_fonts_if_needed();
+    if (!can_draw_text()) {
+        load_own_fonts();
+    }
 
     const LaunchOptions options = parse_options(QApplication::arguments());
     if (headless && options.screenshot.isEmpty()) {

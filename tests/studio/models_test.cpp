@@ -147,7 +147,7 @@ private Q_SLOTS:
         QVERIFY(session.open_with_imatrix());
         const int row = session.row_of("blk.0.ffn_up.weight");
         const Choices choices = type_choices_for(session.workspace.plan(), std::vector<std::size_t>(1, row));
-        QCOMPARE(choices.size(), 1 + 28);
+        QCOMPARE(choices.size(), 1 + std::ranges::count(all_types, true, &TypeInfo::has_kernels));
 
         for (const Choice& choice : choices.sliced(1)) {
             QVERIFY2(choice.enabled, qPrintable(choice.name + ": " + choice.detail));

@@ -546,6 +546,17 @@ private Q_SLOTS:
             1);
     }
 
+    void a_screenshot_without_any_font_fails() {
+        const Session files;
+        QFile settings(files.folder.filePath("fonts.conf"));
+        QVERIFY(settings.open(QFile::WriteOnly) && settings.write("<fontconfig/>") > 0 && settings.flush());
+        const Finished finished =
+            run_program("/usr/bin/env", {"FONTCONFIG_FILE=" + settings.fileName(), BITLATHE_STUDIO_PROGRAM,
+                                         "--screenshot", files.folder.filePath("window.png")});
+        QCOMPARE(finished.status, 1);
+        QVERIFY2(finished.output.contains("no font is installed"), finished.output.constData());
+    }
+
     void help_and_the_version_need_no_display() {
         const QByteArray platform = qgetenv("QT_QPA_PLATFORM");
         const auto restore = qScopeGuard([&platform] { qputenv("QT_QPA_PLATFORM", platform); });
