@@ -56,6 +56,7 @@ ExitStatus imatrix_command(Arguments arguments) {
 
     options.model = model_path.empty() ? nullptr : Model::open(model_path);
     std::vector<std::shared_ptr<const Imatrix>> inputs;
+    inputs.reserve(paths.size());
     for (const std::string& path : paths) {
         inputs.push_back(Imatrix::open(path));
     }

@@ -5,6 +5,7 @@
 #include "app/studio/charts/plot_points.hpp"
 
 #include <QBoxLayout>
+#include <QEvent>
 #include <QFrame>
 #include <QMenu>
 #include <QPainter>
