@@ -262,6 +262,31 @@ private Q_SLOTS:
         QVERIFY(workspace.project() == end);
     }
 
+    void a_draft_is_planned_again_if_the_project_has_changed_since() {
+        Session session;
+        QVERIFY(session.open());
+        Workspace& workspace = session.workspace;
+        const Project start = workspace.project();
+        const std::uint64_t start_bytes = workspace.plan().bytes();
+
+        workspace.edit("Draft", Draft(workspace.surroundings(), {.mix = Mix::Q8_0}));
+        QCOMPARE(workspace.recipe().mix, Mix::Q8_0);
+        QCOMPARE(workspace.plan().bytes(), workspace.project().plan().bytes());
+        QVERIFY(workspace.plan().bytes() > start_bytes);
+        workspace.history().undo();
+        QVERIFY(workspace.project() == start);
+        QCOMPARE(workspace.plan().bytes(), start_bytes);
+        workspace.history().redo();
+        QCOMPARE(workspace.plan().recipe.mix, Mix::Q8_0);
+
+        Draft stale(workspace.surroundings(), {.mix = Mix::Q6_K});
+        const QString output = session.folder.filePath("other.gguf");
+        workspace.set_output(output);
+        workspace.edit("Draft", std::move(stale));
+        QCOMPARE(workspace.plan().recipe.mix, Mix::Q6_K);
+        QCOMPARE(workspace.plan().destination.path, output.toStdString());
+    }
+
     void choosing_a_mix_drops_fitted_pins_and_keeps_the_others() {
         Session session;
         QVERIFY(session.open());

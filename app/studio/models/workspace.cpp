@@ -20,10 +20,16 @@ using Update = BackgroundJob::Update;
 /// Holds the project that the workspace does not have: undoing and redoing both swap the two.
 class Workspace::Step : public QUndoCommand {
 public:
-    Step(Workspace& workspace, const QString& label, Project project, int gesture)
-        : QUndoCommand(label), workspace_(workspace), other_(std::move(project)), gesture_(gesture) {}
+    Step(Workspace& workspace, const QString& label, Project project, std::optional<Plan> plan, int gesture)
+        : QUndoCommand(label),
+          workspace_(workspace),
+          other_(std::move(project)),
+          first_plan_(std::move(plan)),
+          gesture_(gesture) {}
 
-    void redo() override { workspace_.apply(std::exchange(other_, workspace_.project_)); }
+    void redo() override {
+        other_ = workspace_.apply(std::move(other_), std::exchange(first_plan_, std::nullopt));
+    }
     void undo() override { redo(); }
 
     [[nodiscard]] int id() const override { return gesture_ == 0 ? -1 : 0; }
@@ -38,6 +44,7 @@ public:
 private:
     Workspace& workspace_;
     Project other_;
+    std::optional<Plan> first_plan_;
     int gesture_;
 };
 
@@ -56,6 +63,12 @@ Recipe with_own_pins_only(Recipe recipe) {
         recipe.pins.erase(tensor);
     }
     return recipe;
+}
+
+Draft::Draft(Project in, Recipe drafted) : surroundings(in) {
+    in.recipe = std::move(drafted);
+    plan = in.plan();
+    recipe = std::move(in.recipe);
 }
 
 Workspace::Workspace() : usual_reference_{.kind = Reference::Kind::builtin} {
@@ -233,12 +246,24 @@ void Workspace::edit(const QString& label, Recipe recipe, int gesture) {
     change(label, {project_.inputs, std::move(recipe), project_.output, project_.settings}, gesture);
 }
 
+void Workspace::edit(const QString& label, Draft draft, int gesture) {
+    Project project = surroundings();
+    const bool is_current = project == draft.surroundings;
+    project.recipe = std::move(draft.recipe);
+    record(label, std::move(project), is_current ? std::optional{std::move(draft.plan)} : std::nullopt,
+           gesture);
+}
+
 void Workspace::change(const QString& label, Project project, int gesture) {
+    record(label, std::move(project), std::nullopt, gesture);
+}
+
+void Workspace::record(const QString& label, Project project, std::optional<Plan> plan, int gesture) {
     if (project == project_) {
         return;
     }
     if (has_model()) {
-        history_.push(new Step(*this, menu_text(label), std::move(project), gesture));
+        history_.push(new Step(*this, menu_text(label), std::move(project), std::move(plan), gesture));
     } else {
         apply(std::move(project));
     }
@@ -263,6 +288,10 @@ void Workspace::select_all(std::vector<std::size_t> tensors, std::optional<std::
         selected_ = std::move(tensors);
         Q_EMIT selection_changed();
     }
+}
+
+Project Workspace::surroundings() const {
+    return {project_.inputs, {}, project_.output, project_.settings};
 }
 
 bool Workspace::is_loading() const {
@@ -315,8 +344,8 @@ void Workspace::adopt(Project project, const QString& path) {
     apply(std::move(project));
 }
 
-void Workspace::apply(Project project) {
-    Plan plan = project.plan();
+Project Workspace::apply(Project project, std::optional<Plan> known) {
+    Plan plan = known ? std::move(*known) : project.plan();
     const bool same_tensors =
         project.inputs.model == project_.inputs.model &&
         std::ranges::equal(plan.tensors, plan_.tensors,
@@ -329,7 +358,7 @@ void Workspace::apply(Project project) {
         select(std::nullopt);
         Q_EMIT model_about_to_change();
     }
-    project_ = std::move(project);
+    Project replaced = std::exchange(project_, std::move(project));
     plan_ = std::move(plan);
     if (!same_tensors) {
         Q_EMIT model_changed();
@@ -342,6 +371,7 @@ void Workspace::apply(Project project) {
         const std::vector<std::size_t> eligible = eligible_tensors(plan_);
         select(eligible.empty() ? std::nullopt : std::optional{eligible.front()});
     }
+    return replaced;
 }
 
 } // namespace bitlathe::studio

@@ -20,6 +20,16 @@ namespace bitlathe::studio {
 /// Drops the pins that have a reason: those of a fit or another file.
 [[nodiscard]] Recipe with_own_pins_only(Recipe recipe);
 
+/// A recipe with its plan. Thousands of pins take long enough to plan that this is made off the UI thread.
+struct Draft {
+    /// `in` is from Workspace::surroundings().
+    Draft(Project in, Recipe drafted);
+
+    Project surroundings;
+    Recipe recipe;
+    Plan plan;
+};
+
 /// What a file was opened as. A project counts as a model.
 enum class FileRole { model, imatrix, reference };
 
@@ -66,6 +76,8 @@ public:
     /// Replaces the recipe, as one step to undo that is labelled such as `Fit to 4.2 GiB`. Consecutive edits
     /// with the same non-zero `gesture`, such as one drag of a slider, make a single step.
     void edit(const QString& label, Recipe recipe, int gesture = 0);
+    /// Plans again only if the draft's surroundings have changed since.
+    void edit(const QString& label, Draft draft, int gesture = 0);
     /// As edit(), for any part of the project but its model.
     void change(const QString& label, Project project, int gesture = 0);
     [[nodiscard]] QUndoStack& history() { return history_; }
@@ -79,6 +91,8 @@ public:
     [[nodiscard]] bool has_model() const { return project_.inputs.model != nullptr; }
     [[nodiscard]] bool is_loading() const;
     [[nodiscard]] const Project& project() const { return project_; }
+    /// The project without its recipe.
+    [[nodiscard]] Project surroundings() const;
     /// Empty until it has been saved or opened as one.
     [[nodiscard]] const QString& project_path() const { return project_path_; }
     /// Whether closing would lose changes to a saved project, or types that were set by hand.
@@ -120,7 +134,9 @@ private:
     void load(BackgroundJob& job, BackgroundJob::Work work);
     [[nodiscard]] Project project_for(std::shared_ptr<const Model> model) const;
     void adopt(Project project, const QString& path = {});
-    void apply(Project project);
+    void record(const QString& label, Project project, std::optional<Plan> plan, int gesture);
+    /// Returns the project that it replaces. `known` is the new one's plan, if that has been made.
+    Project apply(Project project, std::optional<Plan> known = {});
 
     Project project_;
     QString project_path_;

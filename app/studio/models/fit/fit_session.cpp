@@ -192,12 +192,13 @@ void FitSession::solve_pending() {
         return;
     }
     const Request request = *std::exchange(pending_, std::nullopt);
-    solve_job_.start([this, request, fitter = curve_->fitter](const BackgroundJob::Context&) {
+    solve_job_.start([this, request, fitter = curve_->fitter,
+                      surroundings = workspace_.surroundings()](const BackgroundJob::Context&) {
         const std::uint64_t smallest = fitter.curve().front().bytes;
         const Fit fit = fitter.solve(std::max(request.budget, smallest));
-        // A recipe can have thousands of pins, so its two copies are made here and not on the UI thread.
+        // A recipe can have thousands of pins, so it is copied and planned here and not on the UI thread.
         return [this, request, smallest, bytes = fit.bytes, shortfall = fit.shortfall, kept = fit.recipe,
-                given = fit.recipe]() mutable {
+                draft = Draft(surroundings, fit.recipe)]() mutable {
             recipe_ = std::move(kept);
             budget_ = request.budget;
             notice_ = request.budget < smallest
@@ -205,7 +206,7 @@ void FitSession::solve_pending() {
                                 .arg(size_text(request.budget), size_text(smallest))
                           : sentence(shown(shortfall));
             const QScopedValueRollback editing(is_editing_, true);
-            workspace_.edit("Fit to " + size_text(bytes), std::move(given), request.gesture);
+            workspace_.edit("Fit to " + size_text(bytes), std::move(draft), request.gesture);
         };
     });
 }
