@@ -3,6 +3,7 @@
 #include "engine/os/calls.hpp"
 #include "engine/text.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 namespace bitlathe::os {
@@ -37,7 +38,10 @@ std::string folder_of(const std::string& path) {
 }
 
 std::string name_of(const std::string& path) {
-    return fs::path(path).filename().string();
+    // On Windows fs::path refuses bytes that are not UTF-8, which a name that a file records may have.
+    std::string ascii = path;
+    std::ranges::replace_if(ascii, [](unsigned char byte) { return byte > 0x7f; }, '_');
+    return path.substr(path.size() - fs::path(ascii).filename().native().size());
 }
 
 std::size_t extension_at(const std::string& path) {

@@ -220,6 +220,11 @@ TEST_F(Files, WhatAChildHasStartedEndsWithIt) {
     EXPECT_TRUE(comes_true([&] { return is_free(output); }));
 }
 
+TEST(Paths, ANameKeepsBytesThatAreNotUtf8) {
+    EXPECT_EQ(name_of("caf\xe9/Ж\xff.txt"), "Ж\xff.txt");
+    EXPECT_EQ(name_of("caf\xe9/"), "");
+}
+
 TEST(ChildProcess, PassesArgumentsAndVariablesAsTheyAre) {
     ChildProcess child = start({"echo", "a b", "", "$(c) * %PATH% ^&", R"(\"q\\" end\)", "模型", "*"},
                                {"BITLATHE_TEST_VARIABLE=else Ж"});

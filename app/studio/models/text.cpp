@@ -41,8 +41,7 @@ QString shown(std::string_view text) {
 }
 
 QString file_name(std::string_view path) {
-    // Before it is escaped, since on Windows a backslash separates too.
-    return shown(path.substr(path.find_last_of(std::string{'/', QDir::separator().toLatin1()}) + 1));
+    return shown(os::name_of(std::string{path}));
 }
 
 QStringList existing_names(const std::vector<std::string>& paths) {
