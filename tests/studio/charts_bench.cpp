@@ -1,5 +1,6 @@
 // The longest that the charts, the grid and the fit view hold up the UI thread, with 5,000 tensors.
 #include "app/studio/charts/chart.hpp"
+#include "app/studio/models/fit/damage_shares.hpp"
 #include "app/studio/views/chart_panel.hpp"
 #include "app/studio/views/fit/fit_view.hpp"
 #include "app/studio/views/grid/layer_grid.hpp"
@@ -53,9 +54,10 @@ bool measure_all() {
     QWidget window;
     auto* layout = new QGridLayout(&window);
     auto* fit = new FitView(session.workspace);
-    layout->addWidget(new LayerGrid(session.workspace, session.runner), 0, 0);
+    auto* shares = new DamageShares(session.workspace, session.runner, fit->session(), &window);
+    layout->addWidget(new LayerGrid(session.workspace, session.runner, *shares), 0, 0);
     layout->addWidget(fit, 0, 1);
-    layout->addWidget(new ChartPanel(session.workspace, session.runner), 1, 0, 1, 2);
+    layout->addWidget(new ChartPanel(session.workspace, session.runner, *shares), 1, 0, 1, 2);
     fit->hide();
     named<QComboBox>(window, "What the grid shows").setCurrentText("MSE");
     show_at(window, 1366, 700);

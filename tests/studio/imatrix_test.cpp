@@ -1,4 +1,5 @@
 #include "app/studio/charts/chart.hpp"
+#include "app/studio/models/fit/damage_shares.hpp"
 #include "app/studio/views/chart_panel.hpp"
 #include "app/studio/views/imatrix/coverage_view.hpp"
 #include "app/studio/views/imatrix/make_imatrix_dialog.hpp"
@@ -121,7 +122,9 @@ private Q_SLOTS:
         Maker ui({.layers = 1, .width = 256, .feed_forward = 256, .vocabulary = 288});
         add_tokenizer(ui.model, 288);
         QVERIFY(QFile::remove(ui.imatrix) && ui.open());
-        ChartPanel charts{ui.workspace, ui.runner};
+        FitSession fit{ui.workspace};
+        DamageShares shares{ui.workspace, ui.runner, fit};
+        ChartPanel charts{ui.workspace, ui.runner, shares};
         show_at(charts, 1350, 210);
         ui.widget.show();
         write_file(ui.in_folder("text.txt"),

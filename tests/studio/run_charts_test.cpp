@@ -52,8 +52,8 @@ class RunChartsTest : public QObject {
 
         FitSession fit{workspace};
         DamageShares shares{workspace, runner, fit};
-        ChartPanel panel{workspace, runner, &shares};
-        LayerGrid grid{workspace, runner, &shares};
+        ChartPanel panel{workspace, runner, shares};
+        LayerGrid grid{workspace, runner, shares};
         Chart& error = named<Chart>(panel, "Error per tensor");
         Chart& agreement = named<Chart>(panel, "Agreement per tensor");
         LayerGridView& cells = named<LayerGridView>(grid, "Grid of layers by roles");

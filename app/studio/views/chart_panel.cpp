@@ -28,7 +28,7 @@ std::size_t column_of(const Chart& chart, plot::PointIndex index) {
 
 } // namespace
 
-ChartPanel::ChartPanel(Workspace& workspace, const Runner& runner, DamageShares* shares, QWidget* parent)
+ChartPanel::ChartPanel(Workspace& workspace, const Runner& runner, DamageShares& shares, QWidget* parent)
     : QWidget(parent),
       workspace_(workspace),
       runner_(runner),
@@ -50,19 +50,17 @@ ChartPanel::ChartPanel(Workspace& workspace, const Runner& runner, DamageShares*
     coloring_->setFont(small_font(font()));
     cards_.front()->chart().add_control(coloring_);
     connect(coloring_, &QComboBox::currentIndexChanged, this, &ChartPanel::redraw);
-    if (shares != nullptr) {
-        cards_.front()->add_measure(damage_measure);
-        connect(cards_.front(), &ChartCard::choice_changed, this, [this] {
-            if (cards_.front()->measure().is_estimate()) {
-                shares_->request();
-            }
-        });
-        connect(shares, &DamageShares::changed, this, [this] {
-            if (cards_.front()->measure().is_estimate()) {
-                redraw();
-            }
-        });
-    }
+    cards_.front()->add_measure(damage_measure);
+    connect(cards_.front(), &ChartCard::choice_changed, this, [this] {
+        if (cards_.front()->measure().is_estimate()) {
+            shares_.request();
+        }
+    });
+    connect(&shares, &DamageShares::changed, this, [this] {
+        if (cards_.front()->measure().is_estimate()) {
+            redraw();
+        }
+    });
 
     redraw_timer_.setSingleShot(true);
     redraw_timer_.setInterval(std::chrono::milliseconds(100));
@@ -176,12 +174,12 @@ RunFigures ChartPanel::figures(const Measure& measure) const {
                       column.before != nullptr ? probe_.figures(*runner_.overlay(), tensor) : nullptr};
         }
         if (measure.is_estimate()) {
-            column.damage = shares_->reading(tensor);
+            column.damage = shares_.reading(tensor);
         }
         run.columns.push_back(column);
     }
     color(run);
-    run.damage_status = measure.is_estimate() ? shares_->status() : QString();
+    run.damage_status = measure.is_estimate() ? shares_.status() : QString();
     const bool has_figures = std::ranges::any_of(run.columns, &RunFigures::Column::now);
     const Plan& plan = has_figures ? runner_.results()->plan : workspace_.plan();
     const bool is_opened_file = has_figures && runner_.results()->is_opened_file;
@@ -207,7 +205,7 @@ QString ChartPanel::describe(const ChartCard& card, std::size_t column) const {
     const std::size_t tensor = tensors_.at(column);
     return QString("%1 · %2\n%3")
         .arg(shown(workspace_.plan().tensors.at(tensor).name), type_text(type_of(tensor)),
-             card.measure().is_estimate() ? shares_->describe(tensor)
+             card.measure().is_estimate() ? shares_.describe(tensor)
                                           : column_text(figures(card.measure()), card.measure(), column));
 }
 

@@ -21,9 +21,7 @@ class DamageShares;
 /// The error and agreement charts, which fill in during a run, zoom together and follow the selection.
 class ChartPanel : public QWidget {
 public:
-    /// With `shares`, the estimated damage is one of the measures.
-    ChartPanel(Workspace& workspace, const Runner& runner, DamageShares* shares = nullptr,
-               QWidget* parent = nullptr);
+    ChartPanel(Workspace& workspace, const Runner& runner, DamageShares& shares, QWidget* parent = nullptr);
 
 private:
     void connect_card(ChartCard& card);
@@ -38,7 +36,7 @@ private:
 
     Workspace& workspace_;
     const Runner& runner_;
-    DamageShares* shares_;
+    DamageShares& shares_;
     QComboBox* coloring_;
     /// The error's, and the comparison's with the reference.
     std::array<ChartCard*, 2> cards_;

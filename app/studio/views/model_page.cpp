@@ -115,7 +115,7 @@ void ModelPage::add_charts() {
     auto* layout = new QHBoxLayout(charts_);
     layout->setContentsMargins({});
     layout->addWidget(costliest);
-    layout->addWidget(new ChartPanel(workspace_, runner_, shares_), 1);
+    layout->addWidget(new ChartPanel(workspace_, runner_, *shares_), 1);
     connect(costliest, &CostliestCard::full_list_requested, this, [this] {
         tabs_->setCurrentWidget(table_);
         table_->sort_by_damage();
@@ -124,7 +124,7 @@ void ModelPage::add_charts() {
 
 void ModelPage::add_tabs() {
     tabs_->setAccessibleName("Views of the plan");
-    auto* grid = new LayerGrid(workspace_, runner_, shares_);
+    auto* grid = new LayerGrid(workspace_, runner_, *shares_);
     auto* coverage = new CoverageView(workspace_);
     add_tab(table_, "Tensors", "Each tensor's type, size and error");
     add_tab(grid, "Grid", "The whole plan, or its errors, as layers by roles");

@@ -15,7 +15,7 @@
 
 namespace bitlathe::studio {
 
-LayerGrid::LayerGrid(Workspace& workspace, const Runner& runner, DamageShares* shares, QWidget* parent)
+LayerGrid::LayerGrid(Workspace& workspace, const Runner& runner, DamageShares& shares, QWidget* parent)
     : QWidget(parent),
       workspace_(workspace),
       runner_(runner),
@@ -24,14 +24,12 @@ LayerGrid::LayerGrid(Workspace& workspace, const Runner& runner, DamageShares* s
       hint_(new PlainLabel({}, PlainLabel::Tone::faint)),
       view_(new LayerGridView(workspace, [this](std::size_t tensor) { return describe(tensor); })) {
     content_box_->setAccessibleName("What the grid shows");
-    if (shares != nullptr) {
-        measures_.push_back(&damage_measure);
-        connect(shares, &DamageShares::changed, this, [this] {
-            if (shows_damage()) {
-                refresh();
-            }
-        });
-    }
+    measures_.push_back(&damage_measure);
+    connect(&shares, &DamageShares::changed, this, [this] {
+        if (shows_damage()) {
+            refresh();
+        }
+    });
     for (const Measure& one : error_measures()) {
         if (!one.needs_probe()) {
             measures_.push_back(&one);
@@ -78,7 +76,7 @@ LayerGrid::LayerGrid(Workspace& workspace, const Runner& runner, DamageShares* s
     connect(&runner, &Runner::stage_changed, this, &LayerGrid::refresh);
     connect(content_box_, &QComboBox::currentIndexChanged, this, [this] {
         if (shows_damage()) {
-            shares_->request();
+            shares_.request();
         }
         refresh();
     });
@@ -101,12 +99,12 @@ void LayerGrid::refresh() {
     const Plan& plan = workspace_.plan();
     std::vector<std::size_t> tensors = eligible_tensors(plan);
     const auto reading_of = [this](std::size_t tensor) {
-        return shows_damage() ? shares_->reading(tensor) : read(*measure(), runner_.measured(tensor));
+        return shows_damage() ? shares_.reading(tensor) : read(*measure(), runner_.measured(tensor));
     };
     view_->set_colors(measure() != nullptr ? colors_by_measure(plan, tensors, *measure(), reading_of)
                                            : colors_by_type(plan, tensors, runner_));
-    hint_->set_text_and_tooltip(shows_damage() && !shares_->is_known()
-                                    ? shares_->status()
+    hint_->set_text_and_tooltip(shows_damage() && !shares_.is_known()
+                                    ? shares_.status()
                                     : "Click or drag over cells, roles or layers.");
     if (tensors != tensors_) {
         tensors_ = std::move(tensors);
@@ -133,7 +131,7 @@ QString LayerGrid::describe(std::size_t tensor) const {
                                                     : naming_fields(shown(planned.why)));
     }
     return title + (shows_damage()
-                        ? shares_->describe(tensor)
+                        ? shares_.describe(tensor)
                         : measure()->name + (": " + reading_text(*measure(), runner_.measured(tensor))));
 }
 

@@ -22,9 +22,7 @@ class LayerGrid : public QWidget {
     Q_OBJECT
 
 public:
-    /// With `shares`, it can also show the estimated damage.
-    LayerGrid(Workspace& workspace, const Runner& runner, DamageShares* shares = nullptr,
-              QWidget* parent = nullptr);
+    LayerGrid(Workspace& workspace, const Runner& runner, DamageShares& shares, QWidget* parent = nullptr);
 
 Q_SIGNALS:
     /// The user wants to set the type of the selected tensors.
@@ -42,7 +40,7 @@ private:
 
     Workspace& workspace_;
     const Runner& runner_;
-    DamageShares* shares_;
+    DamageShares& shares_;
     /// What each entry of the box shows; null for the types.
     std::vector<const Measure*> measures_{nullptr};
     QComboBox* content_box_;
