@@ -170,7 +170,6 @@ struct Fitter::State {
     std::map<Mix, std::uint64_t> stock_sizes;
     /// All but the candidates' data.
     std::uint64_t fixed_bytes;
-    /// All but the tensors' data.
     std::vector<CurvePoint> curve;
 };
 

@@ -175,7 +175,8 @@ private:
                  shortest = longest + 1, longest += 4 + longest / 16 * 8) {
                 for (int i = 0; i < count; i += lane_count) {
                     const Int run = load_adjacent<std::int32_t>(found + i);
-                    append(words, size, run, run >> 24 > shortest - 1 && run >> 24 < longest + 1);
+                    const Int length = run >> 24;
+                    append(words, size, run, length > shortest - 1 && length < longest + 1);
                 }
             }
         }

@@ -14,6 +14,7 @@
 #include <QJsonObject>
 #include <QListWidget>
 #include <QRadioButton>
+#include <QScopeGuard>
 #include <QSettings>
 #include <QSpinBox>
 #include <QTableView>
@@ -370,6 +371,24 @@ private Q_SLOTS:
         QCOMPARE(user.steps(StepTable::disk), QStringList{size_text(QFileInfo(direct).size())});
         user.workspace.set_mix(Mix::Q8_0);
         QCOMPARE(user.output(), user.folder.filePath("demo-GGUF/demo-Q8_0.gguf"));
+    }
+
+    void a_user_without_a_home_gets_the_file_and_no_folder_of_jobs() {
+        Newcomer user;
+        const auto restore = qScopeGuard(
+            [home = qgetenv("HOME"), cache = qgetenv("XDG_CACHE_HOME"), here = QDir::currentPath()] {
+                qputenv("HOME", home);
+                qputenv("XDG_CACHE_HOME", cache);
+                QDir::setCurrent(here);
+            });
+        QVERIFY(qunsetenv("HOME") && qunsetenv("XDG_CACHE_HOME") && QDir::setCurrent(user.folder.path()));
+        QVERIFY(user.drop({user.model}));
+        user.click("llama-quantize's exact file");
+        user.type("Mix", "Q8_0");
+        QVERIFY(user.can_start());
+        user.click("&Start");
+        QVERIFY2(user.finishes(), qPrintable(user.said()));
+        QCOMPARE(QDir().entryList(QDir::Dirs | QDir::NoDotAndDotDot), QStringList{"demo-GGUF"});
     }
 
     void a_pin_that_is_set_during_the_fit_holds() {

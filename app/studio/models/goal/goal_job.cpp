@@ -7,6 +7,7 @@
 #include "engine/fit/check.hpp"
 #include "engine/os/environment.hpp"
 #include "engine/os/folders.hpp"
+#include "engine/os/paths.hpp"
 #include "engine/text.hpp"
 
 #include <QCoreApplication>
@@ -130,7 +131,7 @@ void GoalJob::start() {
 void GoalJob::cancel() {
     if (stage_ == Stage::running) {
         stage_ = Stage::cancelling;
-        QFile::remove(QString::fromStdString(project_));
+        os::remove_file(project_);
         waits_for_runner_ ? runner_.cancel() : job_.request_stop();
         Q_EMIT changed();
     }
@@ -148,7 +149,7 @@ void GoalJob::stop(const QString& failure) {
 void GoalJob::advance() {
     if (++step_ == route_->steps.size()) {
         stage_ = Stage::done;
-        QFile::remove(QString::fromStdString(project_));
+        os::remove_file(project_);
         Q_EMIT changed();
     } else if (stage_ == Stage::cancelling) {
         stop();
