@@ -1,5 +1,5 @@
 # By default those of this machine's GPUs that nvcc and the kernels support. Without any, one is still compiled, so that a
-# register spill fails the build.
+# register spill is noticed.
 execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE capabilities ERROR_QUIET)
 execute_process(COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" --list-gpu-code OUTPUT_VARIABLE supported)
 string(REPLACE "." "" capabilities "${capabilities}")
@@ -28,9 +28,13 @@ list(JOIN machine_code "," machine_code)
 set(nvcc_flags
     -std=c++20 -fatbin -arch=compute_75 -code=compute_75,${machine_code} --no-compress
     -fmad=$<IF:$<BOOL:${BITLATHE_CUDA_FMAD}>,true,false> --expt-relaxed-constexpr
-    -DBITLATHE_TARGET=gpu "-I${PROJECT_SOURCE_DIR}"
-    # A register spill fails the build.
-    -Xptxas=--warn-on-spills,--warning-as-error -Werror=all-warnings)
+    -DBITLATHE_TARGET=gpu "-I${PROJECT_SOURCE_DIR}")
+# A spill only costs speed, and depends on the GPU and the toolkit, so it must not stop a user's build.
+if(BITLATHE_WERROR)
+    list(APPEND nvcc_flags -Xptxas=--warn-on-spills,--warning-as-error -Werror=all-warnings)
+else()
+    list(APPEND nvcc_flags -Xptxas=--warn-on-spills)
+endif()
 
 foreach(source IN LISTS cuda_sources)
     cmake_path(GET source STEM module)

@@ -55,7 +55,8 @@ BITLATHE_INLINE double fold_largest(float strand) {
     return strand;
 }
 
-extern "C" __global__ void __launch_bounds__(team* rows_per_thread_block)
+/// Unless it is told that one thread block to an SM will do, ptxas spills on sm_80 to fit more.
+extern "C" __global__ void __launch_bounds__(team* rows_per_thread_block, 1)
     sum_errors(ErrorJob job, std::uint64_t first) {
     const TeamRow at{first, job.rows};
     const float* x = job.source + at.row * job.row_length;
