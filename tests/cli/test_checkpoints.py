@@ -310,8 +310,15 @@ def test_an_unknown_pre_tokenizer_must_be_named(stage):
     model.files["tokenizer.json"] |= stage
     model.write()
     assert "--override-kv tokenizer.ggml.pre=str:NAME" in one_line_refusal()
-    assert "--override-kv" in run(BITLATHE, "collect", "Tiny", "-o", "full.gguf", status=1).stderr
     assert converted(model, "--override-kv", "tokenizer.ggml.pre=str:qwen2")["tokenizer.ggml.pre"] == "qwen2"
+
+
+def test_collect_refuses_an_unknown_pre_tokenizer_too():
+    llama_program("llama-imatrix")
+    model = llama()
+    model.files["tokenizer.json"] |= {"pre_tokenizer": {"type": "Whitespace"}}
+    model.write()
+    assert "--override-kv" in run(BITLATHE, "collect", "Tiny", "-o", "full.gguf", status=1).stderr
 
 
 @pytest.mark.parametrize(
