@@ -8,7 +8,7 @@ install(DIRECTORY "${PROJECT_BINARY_DIR}/share/bitlathe/llama-host" DESTINATION 
         USE_SOURCE_PERMISSIONS)
 
 set(llama "${BITLATHE_TOOLS}/llama")
-if(EXISTS "${llama}/include/llama.h" AND NOT BITLATHE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+if(EXISTS "${llama}/include/llama.h" AND NOT BITLATHE_SANITIZE MATCHES address AND NOT CMAKE_CROSSCOMPILING)
     find_package(Threads REQUIRED)
     add_executable(bitlathe-llama-host main.cpp "${PROJECT_SOURCE_DIR}/engine/os/${system_folder}/helper_process.cpp")
     target_include_directories(bitlathe-llama-host SYSTEM PRIVATE "${llama}/include")
@@ -16,6 +16,11 @@ if(EXISTS "${llama}/include/llama.h" AND NOT BITLATHE_SANITIZE AND NOT CMAKE_CRO
     target_link_libraries(bitlathe-llama-host PRIVATE Threads::Threads "${llama}/lib/libllama.so"
                           "${llama}/lib/libggml.so" "${llama}/lib/libggml-base.so")
     target_link_options(bitlathe-llama-host PRIVATE LINKER:--allow-shlib-undefined)
+    if(BITLATHE_SANITIZE)
+        # The studio's tests need it, but llama.cpp's threads are not ours to check.
+        target_compile_options(bitlathe-llama-host PRIVATE -fno-sanitize=all)
+        target_link_options(bitlathe-llama-host PRIVATE -fno-sanitize=all)
+    endif()
     add_dependencies(bitlathe_engine bitlathe-llama-host)
     if(BITLATHE_TESTS)
         file(CREATE_LINK ../../bin/bitlathe-llama-host "${PROJECT_BINARY_DIR}/tests/bin/bitlathe-llama-host" SYMBOLIC)
