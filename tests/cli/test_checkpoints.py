@@ -302,9 +302,10 @@ def test_tokens_that_only_tokenizer_json_lists_are_kept_and_those_without_embedd
     assert "without tokenizer.model" in quantize("Tiny", "out.gguf", "COPY").stderr
 
 
-@pytest.mark.parametrize(
-    "stage", [{"normalizer": {"type": "NFKC"}}, {"pre_tokenizer": {"type": "Whitespace"}}]
-)
+UNKNOWN_STAGES = [{"normalizer": {"type": "NFKC"}}, {"pre_tokenizer": {"type": "Whitespace"}}]
+
+
+@pytest.mark.parametrize("stage", UNKNOWN_STAGES)
 def test_an_unknown_pre_tokenizer_must_be_named(stage):
     model = llama()
     model.files["tokenizer.json"] |= stage
@@ -313,10 +314,11 @@ def test_an_unknown_pre_tokenizer_must_be_named(stage):
     assert converted(model, "--override-kv", "tokenizer.ggml.pre=str:qwen2")["tokenizer.ggml.pre"] == "qwen2"
 
 
-def test_collect_refuses_an_unknown_pre_tokenizer_too():
+@pytest.mark.parametrize("stage", UNKNOWN_STAGES)
+def test_collect_refuses_an_unknown_pre_tokenizer_too(stage):
     llama_program("llama-imatrix")
     model = llama()
-    model.files["tokenizer.json"] |= {"pre_tokenizer": {"type": "Whitespace"}}
+    model.files["tokenizer.json"] |= stage
     model.write()
     assert "--override-kv" in run(BITLATHE, "collect", "Tiny", "-o", "full.gguf", status=1).stderr
 
