@@ -3,7 +3,6 @@
 #include "engine/os/calls.hpp"
 #include "engine/text.hpp"
 
-#include <algorithm>
 #include <filesystem>
 
 namespace bitlathe::os {
@@ -12,10 +11,21 @@ namespace {
 // Only for taking paths apart. On Windows its calls to the system stop at 260 characters.
 namespace fs = std::filesystem;
 
+/// One unit for each byte. On Windows fs::path would decode them, and refuse a recorded name that is not
+/// UTF-8.
+fs::path parsed(const std::string& path) {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(path.data());
+    return fs::path::string_type(bytes, bytes + path.size());
+}
+
+std::string bytes_of(const fs::path& path) {
+    return {path.native().begin(), path.native().end()};
+}
+
 /// The file keeps its own name: in a model cache it is often a link to a blob that is named by its hash.
 fs::path with_real_folder(const fs::path& path) {
-    const std::string folder = real_path(path.parent_path().string());
-    return folder.empty() ? path : folder / path.filename();
+    const std::string folder = real_path(bytes_of(path.parent_path()));
+    return folder.empty() ? path : parsed(folder) / path.filename();
 }
 
 } // namespace
@@ -34,14 +44,11 @@ bool is_folder(const std::string& path) {
 }
 
 std::string folder_of(const std::string& path) {
-    return fs::path(absolute_path(path)).parent_path().string();
+    return bytes_of(parsed(absolute_path(path)).parent_path());
 }
 
 std::string name_of(const std::string& path) {
-    // On Windows fs::path refuses bytes that are not UTF-8, which a name that a file records may have.
-    std::string ascii = path;
-    std::ranges::replace_if(ascii, [](unsigned char byte) { return byte > 0x7f; }, '_');
-    return path.substr(path.size() - fs::path(ascii).filename().native().size());
+    return bytes_of(parsed(path).filename());
 }
 
 std::size_t extension_at(const std::string& path) {
@@ -54,35 +61,36 @@ std::string stem_of(const std::string& path) {
 }
 
 std::string path_in(const std::string& folder, const std::string& name) {
-    return (fs::path(folder) / name).string();
+    return bytes_of(parsed(folder) / parsed(name));
 }
 
 std::string path_beside(const std::string& path, const std::string& name) {
-    return fs::path(path).replace_filename(name).string();
+    return bytes_of(parsed(path).replace_filename(parsed(name)));
 }
 
 std::string without_last_separator(const std::string& folder) {
-    const fs::path path{folder};
-    return path.has_filename() ? folder : path.parent_path().string();
+    const fs::path path = parsed(folder);
+    return path.has_filename() ? folder : bytes_of(path.parent_path());
 }
 
 std::vector<std::string> parts_of(const std::string& path) {
     std::vector<std::string> parts;
-    for (const fs::path& part : fs::path(path)) {
+    for (const fs::path& part : parsed(path)) {
         if (!part.empty()) {
-            parts.push_back(part.string());
+            parts.push_back(bytes_of(part));
         }
     }
     return parts;
 }
 
 std::string relative_path(const std::string& path, const std::string& folder) {
-    const fs::path base = with_real_folder(fs::path(absolute_path(folder)) / "any").parent_path();
-    return with_real_folder(absolute_path(path)).lexically_proximate(base).generic_string();
+    const fs::path base = with_real_folder(parsed(absolute_path(folder)) / "any").parent_path();
+    const fs::path relative = with_real_folder(parsed(absolute_path(path))).lexically_proximate(base);
+    return bytes_of(relative.generic_string<fs::path::value_type>());
 }
 
 std::string resolve_path(const std::string& path, const std::string& folder) {
-    return with_real_folder(fs::path(absolute_path(folder)) / path).string();
+    return bytes_of(with_real_folder(parsed(absolute_path(folder)) / parsed(path)));
 }
 
 std::string recover_path(const std::string& path) {
@@ -95,18 +103,18 @@ std::string recover_path(const std::string& path) {
         return name;
     };
     fs::path recovered;
-    for (const fs::path& part : fs::path(path)) {
+    for (const fs::path& part : parsed(path)) {
         std::vector<fs::path> candidates;
-        if (contains(part.string(), replacement_character) && !call::status((recovered / part).string())) {
-            for (const auto& [name, kind] : call::list(recovered.empty() ? "." : recovered.string())) {
-                if (!is_utf8(name) && unmarked(as_utf8(name)) == unmarked(part.string())) {
-                    candidates.emplace_back(name);
+        if (contains(bytes_of(part), replacement_character) && !call::status(bytes_of(recovered / part))) {
+            for (const auto& [name, kind] : call::list(recovered.empty() ? "." : bytes_of(recovered))) {
+                if (!is_utf8(name) && unmarked(as_utf8(name)) == unmarked(bytes_of(part))) {
+                    candidates.push_back(parsed(name));
                 }
             }
         }
         recovered /= candidates.size() == 1 ? candidates.front() : part;
     }
-    return contains(path, replacement_character) ? recovered.string() : path;
+    return contains(path, replacement_character) ? bytes_of(recovered) : path;
 }
 
 std::vector<std::string> files_under(const std::string& folder, int depth, std::size_t limit) {

@@ -220,9 +220,16 @@ TEST_F(Files, WhatAChildHasStartedEndsWithIt) {
     EXPECT_TRUE(comes_true([&] { return is_free(output); }));
 }
 
-TEST(Paths, ANameKeepsBytesThatAreNotUtf8) {
-    EXPECT_EQ(name_of("caf\xe9/Ж\xff.txt"), "Ж\xff.txt");
+TEST(Paths, KeepBytesThatAreNotUtf8) {
+    const std::string path = "caf\xe9/Ж\xff.txt";
+    EXPECT_EQ(name_of(path), "Ж\xff.txt");
     EXPECT_EQ(name_of("caf\xe9/"), "");
+    EXPECT_EQ(parts_of(path), (std::vector<std::string>{"caf\xe9", "Ж\xff.txt"}));
+    EXPECT_EQ(path_in("caf\xe9/", "Ж\xff.txt"), path);
+    EXPECT_EQ(path_beside(path, "\xfe"), "caf\xe9/\xfe");
+    EXPECT_EQ(without_last_separator("caf\xe9/"), "caf\xe9");
+    EXPECT_EQ(recover_path(path), path);
+    EXPECT_EQ(relative_path(resolve_path("模型/Ж.txt", "."), "."), "模型/Ж.txt");
 }
 
 TEST(ChildProcess, PassesArgumentsAndVariablesAsTheyAre) {
