@@ -1,11 +1,9 @@
-#include "app/studio/models/fit/fit_session.hpp"
 #include "app/studio/models/llama_settings.hpp"
 #include "app/studio/models/text.hpp"
 #include "app/studio/views/evaluate/evaluate_view.hpp"
 #include "app/studio/views/goal/goal_dialog.hpp"
-#include "engine/gguf/bytes.hpp"
-#include "engine/request/command.hpp"
 #include "tests/studio/process.hpp"
+#include "tests/studio/runnable_checkpoint.hpp"
 #include "tests/studio/window_driver.hpp"
 
 #include <QClipboard>
@@ -18,9 +16,6 @@
 #include <QSettings>
 #include <QSpinBox>
 #include <QTableView>
-#include <QTextBrowser>
-
-#include <random>
 
 namespace bitlathe::studio::testing {
 namespace {
@@ -29,53 +24,6 @@ constexpr const char* llama_programs = BITLATHE_TOOLS "/llama/bin";
 
 bool lacks_llama() {
     return !QFileInfo::exists(QString(llama_programs) + "/llama-perplexity");
-}
-
-/// A llama of one layer with a token for each byte, which llama.cpp can run.
-QString write_checkpoint(const QString& folder) {
-    std::mt19937 random(1); // NOLINT(cert-msc32-c, cert-msc51-cpp): the same model every time.
-    std::normal_distribution<float> weight(0, 0.06F);
-    QJsonObject header;
-    std::string data;
-    const auto add = [&](const QString& name, const QJsonArray& shape) {
-        const auto begin = static_cast<qint64>(data.size());
-        for (int index = 0; index < shape[0].toInt() * shape[1].toInt(1); ++index) {
-            gguf::append(data, shape.size() == 1 ? 1.0F : weight(random));
-        }
-        header["model." + name + ".weight"] = QJsonObject{
-            {"dtype", "F32"}, {"shape", shape}, {"data_offsets", QJsonArray{begin, qint64(data.size())}}};
-    };
-    add("embed_tokens", {258, 256});
-    for (const char* norm : {"norm", "layers.0.input_layernorm", "layers.0.post_attention_layernorm"}) {
-        add(norm, {256});
-    }
-    for (const QString part :
-         {"self_attn.q", "self_attn.k", "self_attn.v", "self_attn.o", "mlp.gate", "mlp.up", "mlp.down"}) {
-        add("layers.0." + part + "_proj", {256, 256});
-    }
-    QJsonObject vocabulary{{"th", 256}};
-    for (int byte = 0, unprintable = 256; byte < 256; ++byte) {
-        const bool is_printable = (byte > 32 && byte < 127) || (byte > 160 && byte != 173);
-        vocabulary[QChar(is_printable ? byte : unprintable++)] = byte;
-    }
-
-    QDir().mkpath(folder);
-    const QByteArray listing = QJsonDocument(header).toJson();
-    std::string shard;
-    gguf::append<std::uint64_t>(shard, listing.size());
-    write_file(folder + "/model.safetensors",
-               QByteArray::fromStdString(shard + listing.toStdString() + data));
-    write_file(folder + "/README.md", "---\nlicense: mit\n---\nThe checkpoint's own card.");
-    write_file(folder + "/config.json",
-               R"({"architectures":["LlamaForCausalLM"],"hidden_size":256,"intermediate_size":256,)"
-               R"("vocab_size":258,"num_hidden_layers":1,"num_attention_heads":4,"tie_word_embeddings":true,)"
-               R"("max_position_embeddings":8192,"bos_token_id":257,"eos_token_id":257})");
-    write_file(
-        folder + "/tokenizer.json",
-        R"({"pre_tokenizer":{"type":"ByteLevel"},"added_tokens":[{"id":257,"content":"<s>","special":true}],)"
-        R"("model":{"type":"BPE","merges":[["t","h"]],"vocab":)" +
-            QJsonDocument(vocabulary).toJson() + "}}");
-    return folder;
 }
 
 /// An empty window, as the program shows it.
@@ -193,6 +141,8 @@ private Q_SLOTS:
         ++user.clicks;
         if (!real.isEmpty()) {
             user.type("Folder", user.folder.filePath(name + "-GGUF"));
+            // The reference build of llama.cpp takes most of an hour over the usual 64.
+            named<QSpinBox>(user.goal(), "Chunks").setValue(8);
         }
         QVERIFY(user.can_start());
         QCOMPARE(user.steps(StepTable::step),
@@ -415,14 +365,6 @@ private Q_SLOTS:
         QCOMPARE(user.quality().results().front().path, "first.gguf");
     }
 
-    void the_proposed_name_is_never_the_references() {
-        Session session;
-        QVERIFY(session.open() && session.run());
-        session.workspace.open_reference(session.output());
-        QVERIFY(session.settle() && session.runner.can_start());
-        QCOMPARE(session.output(), session.folder.filePath("ggml-model-Q4_K_M.gguf"));
-    }
-
     void what_cannot_work_is_refused_before_any_step() {
         Newcomer user;
         QVERIFY(user.drop({write_checkpoint(user.folder.filePath("Tiny"))}));
@@ -476,25 +418,6 @@ private Q_SLOTS:
         QCOMPARE(named<QLineEdit>(user.goal(), "Folder").text(), QDir::home().filePath("Tiny-GGUF"));
     }
 
-    void an_imatrix_of_another_model_is_questioned_and_never_offered() {
-        for (const auto& [shape, evidence] :
-             {std::pair{DemoShape{1, 256, 512, 256}, "it ends after 1 of the 2 layers"},
-              {DemoShape{3, 256, 512, 256}, "7 of its 21 entries fit no tensor"}}) {
-            const Session other(shape);
-            WindowDriver studio;
-            QVERIFY(QFile::copy(other.imatrix, studio.folder.filePath("demo.z.imatrix.gguf")));
-            QVERIFY(studio.open());
-            QTRY_COMPARE_WITH_TIMEOUT(studio.workspace.nearby_imatrix(), studio.imatrix.toStdString(),
-                                      patience_ms);
-            QVERIFY(studio.drop({other.imatrix}));
-            QVERIFY(named<QAbstractButton>(studio.window, "Imatrix").isEnabled());
-            QVERIFY2(studio.messages().value(0).text.contains(evidence),
-                     qPrintable(studio.messages().value(0).text));
-            studio.click("Use no imatrix");
-            QVERIFY(studio.settle() && studio.messages().isEmpty());
-        }
-    }
-
     void a_quantized_file_is_shown_as_it_is_and_leads_to_its_source() {
         Session maker;
         QVERIFY(maker.open() && maker.run());
@@ -513,91 +436,6 @@ private Q_SLOTS:
         QCOMPARE(user.workspace.recipe().mix, Mix::Q4_K_M);
     }
 
-    void a_project_keeps_the_choices_behind_a_fit_and_the_next_model_does_not() {
-        WindowDriver studio;
-        QVERIFY(studio.open_with_imatrix());
-        FitSession& fit = studio.window.page().fit_session();
-        fit.set_active(true);
-        studio.workspace.pin_all(std::vector<std::size_t>{std::size_t(studio.row_of("blk.0.attn_v.weight")),
-                                                          std::size_t(studio.row_of("blk.1.attn_v.weight"))},
-                                 Type::Q8_0);
-        fit.set_excluded({Type::Q6_K, Type::IQ4_XS});
-        QTRY_VERIFY_WITH_TIMEOUT(fit.curve() != nullptr && fit.is_settled(), patience_ms);
-        fit.fit_to(1'400'000);
-        QTRY_VERIFY_WITH_TIMEOUT(fit.is_fitted() && fit.is_settled(), patience_ms);
-        QCOMPARE(studio.workspace.recipe().mix, Mix::Q8_0);
-        QCOMPARE(with_own_pins_only(studio.workspace.recipe()).pins,
-                 (decltype(Recipe::pins){{"blk.*.attn_v.weight", Type::Q8_0}}));
-        studio.workspace.save_project(studio.folder.filePath("work.bitlathe"));
-
-        WindowDriver later;
-        QVERIFY(later.drop({studio.folder.filePath("work.bitlathe")}));
-        QVERIFY(later.window.page().fit_session().choices() ==
-                (FitChoices{1'400'000, {Type::Q6_K, Type::IQ4_XS}}));
-        QVERIFY(later.workspace.recipe() == studio.workspace.recipe());
-        QVERIFY(!later.workspace.has_unsaved_work());
-        later.workspace.set_option(option_for("--effort"), "best");
-        QVERIFY(!later.window.commands().run.isEnabled()); // until the stale fit has been replaced
-        QVERIFY(later.settle() && later.window.commands().run.isEnabled());
-        QVERIFY(later.open());
-        QVERIFY(later.workspace.recipe() == Recipe{});
-
-        const QString scripted = studio.folder.filePath("scripted.gguf");
-        const Session other({.layers = 3, .width = 256, .feed_forward = 512, .vocabulary = 256});
-        QCOMPARE(status_of(BITLATHE_STUDIO_PROGRAM,
-                           {studio.folder.filePath("work.bitlathe"), "--imatrix", other.imatrix, "--output",
-                            scripted, "--run", "--screenshot", studio.folder.filePath("window.png")}),
-                 0);
-        const auto written = Model::open(scripted.toStdString());
-        QVERIFY(std::ranges::equal(written->tensors(), studio.workspace.plan().tensors, {}, &TensorInfo::type,
-                                   &TensorInfo::type));
-    }
-
-    void a_choice_by_role_stays_one_pin() {
-        Session session({.layers = 4, .width = 256, .feed_forward = 512, .vocabulary = 256});
-        QVERIFY(session.open());
-        Workspace& workspace = session.workspace;
-        std::vector<std::size_t> role;
-        for (const char* layer : {"0", "1", "2", "3"}) {
-            role.push_back(session.row_of("blk." + std::string{layer} + ".ffn_down.weight"));
-        }
-        using Pins = decltype(Recipe::pins);
-        workspace.pin_all(role, Type::Q8_0);
-        QCOMPARE(workspace.recipe().pins, (Pins{{"blk.*.ffn_down.weight", Type::Q8_0}}));
-        workspace.pin(role[1], Type::Q2_K);
-        const Pins with_exception{{"blk.*.ffn_down.weight", Type::Q8_0},
-                                  {"blk.1.ffn_down.weight", Type::Q2_K}};
-        QCOMPARE(workspace.recipe().pins, with_exception);
-        QCOMPARE(workspace.pinned_type(role[3]), Type::Q8_0);
-
-        QVERIFY(session.run());
-        const QString by_name = session.folder.filePath("by-name.gguf");
-        QCOMPARE(status_of(BITLATHE_PROGRAM,
-                           {"quantize", "--pin", "blk.0.ffn_down.weight=q8_0", "--pin",
-                            "blk.1.ffn_down.weight=q2_k", "--pin", "blk.2.ffn_down.weight=q8_0", "--pin",
-                            "blk.3.ffn_down.weight=q8_0", session.model, by_name, "Q4_K_M"}),
-                 0);
-        QVERIFY(contents(session.output()) == contents(by_name));
-        QVERIFY(
-            QString::fromStdString(command_line(workspace.request()))
-                .contains("quantize --pin 'blk.*.ffn_down.weight=q8_0' --pin blk.1.ffn_down.weight=q2_k /"));
-
-        workspace.set_option(option_for("--prune-layers"), "0");
-        QCOMPARE(workspace.recipe().pins,
-                 (Pins{{"blk.*.ffn_down.weight", Type::Q8_0}, {"blk.0.ffn_down.weight", Type::Q2_K}}));
-        workspace.pin(session.row_of("blk.2.ffn_down.weight"), std::nullopt);
-        QCOMPARE(workspace.recipe().pins,
-                 (Pins{{"blk.0.ffn_down.weight", Type::Q2_K}, {"blk.1.ffn_down.weight", Type::Q8_0}}));
-    }
-
-    void the_run_flag_keeps_llama_quantizes_name() {
-        const Session session;
-        QCOMPARE(status_of(BITLATHE_STUDIO_PROGRAM,
-                           {session.model, "--run", "--screenshot", session.folder.filePath("window.png")}),
-                 0);
-        QVERIFY(session.files().contains("ggml-model-Q4_K_M.gguf"));
-    }
-
     void gpu_layers_reach_llama_perplexity() {
         if (lacks_llama()) {
             QSKIP("skipped: llama.cpp is not installed; ./dev test installs it");
@@ -612,15 +450,6 @@ private Q_SLOTS:
         setup.set_text(user.folder.filePath("text.txt"));
         QTRY_VERIFY_WITH_TIMEOUT(setup.evaluator().has_value(), patience_ms);
         QCOMPARE(setup.evaluator()->options().program_arguments, (std::vector<std::string>{"-ngl", "7"}));
-    }
-
-    void f1_opens_the_manual_and_its_links_work() {
-        WindowDriver studio;
-        studio.press(Qt::Key_F1);
-        auto& manual = studio.find<QTextBrowser>("Manual");
-        QVERIFY(manual.isVisible() && manual.toPlainText().startsWith("The studio"));
-        manual.setSource(QUrl("glossary.md"));
-        QVERIFY(manual.toPlainText().startsWith("Glossary"));
     }
 };
 

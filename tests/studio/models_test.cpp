@@ -1,10 +1,8 @@
-#include "app/studio/launch.hpp"
 #include "app/studio/models/choices.hpp"
 #include "app/studio/models/fit/damage_shares.hpp"
 #include "app/studio/models/metadata_model.hpp"
 #include "app/studio/models/table/tensor_table_model.hpp"
 #include "app/studio/models/text.hpp"
-#include "engine/error.hpp"
 #include "engine/fit/prior.hpp"
 #include "engine/os/environment.hpp"
 #include "engine/project/pins.hpp"
@@ -229,6 +227,43 @@ private Q_SLOTS:
         }
         session.workspace.pin(row, std::nullopt);
         QCOMPARE(table.cell(row, Table::type), "Q4_K");
+    }
+
+    void a_choice_by_role_stays_one_pin() {
+        Session session({.layers = 4, .width = 256, .feed_forward = 512, .vocabulary = 256});
+        QVERIFY(session.open());
+        Workspace& workspace = session.workspace;
+        std::vector<std::size_t> role;
+        for (const char* layer : {"0", "1", "2", "3"}) {
+            role.push_back(session.row_of("blk." + std::string{layer} + ".ffn_down.weight"));
+        }
+        using Pins = decltype(Recipe::pins);
+        workspace.pin_all(role, Type::Q8_0);
+        QCOMPARE(workspace.recipe().pins, (Pins{{"blk.*.ffn_down.weight", Type::Q8_0}}));
+        workspace.pin(role[1], Type::Q2_K);
+        const Pins with_exception{{"blk.*.ffn_down.weight", Type::Q8_0},
+                                  {"blk.1.ffn_down.weight", Type::Q2_K}};
+        QCOMPARE(workspace.recipe().pins, with_exception);
+        QCOMPARE(workspace.pinned_type(role[3]), Type::Q8_0);
+
+        QVERIFY(session.run());
+        const QString by_name = session.folder.filePath("by-name.gguf");
+        QCOMPARE(status_of(BITLATHE_PROGRAM,
+                           {"quantize", "--pin", "blk.0.ffn_down.weight=q8_0", "--pin",
+                            "blk.1.ffn_down.weight=q2_k", "--pin", "blk.2.ffn_down.weight=q8_0", "--pin",
+                            "blk.3.ffn_down.weight=q8_0", session.model, by_name, "Q4_K_M"}),
+                 0);
+        QVERIFY(contents(session.output()) == contents(by_name));
+        QVERIFY(
+            QString::fromStdString(command_line(workspace.request()))
+                .contains("quantize --pin 'blk.*.ffn_down.weight=q8_0' --pin blk.1.ffn_down.weight=q2_k /"));
+
+        workspace.set_option(option_for("--prune-layers"), "0");
+        QCOMPARE(workspace.recipe().pins,
+                 (Pins{{"blk.*.ffn_down.weight", Type::Q8_0}, {"blk.0.ffn_down.weight", Type::Q2_K}}));
+        workspace.pin(session.row_of("blk.2.ffn_down.weight"), std::nullopt);
+        QCOMPARE(workspace.recipe().pins,
+                 (Pins{{"blk.0.ffn_down.weight", Type::Q2_K}, {"blk.1.ffn_down.weight", Type::Q8_0}}));
     }
 
     void a_type_that_cannot_be_used_says_why_and_is_refused() {
@@ -566,34 +601,6 @@ private Q_SLOTS:
         QCOMPARE(choices.size(), 3);
         QVERIFY(choices[0].enabled && !choices[1].enabled && choices[2].enabled);
         QCOMPARE(choices[1].detail, "no driver");
-    }
-
-    void bad_flags_are_refused() {
-        QVERIFY_THROWS_EXCEPTION(Error, std::ignore = parse_options({"studio", "--type", "Q9", "a.gguf"}));
-        QVERIFY_THROWS_EXCEPTION(Error, std::ignore = parse_options({"studio", "--run"}));
-        QVERIFY_THROWS_EXCEPTION(Error, std::ignore = parse_options({"studio", "a.gguf", "b.gguf"}));
-        QVERIFY(parse_options({"studio", "a.gguf", "--type", "q5_k"}).mix == Mix::Q5_K_M);
-    }
-
-    void a_launch_does_not_run_without_what_it_was_given_data() {
-        QTest::addColumn<QStringList>("flags");
-        QTest::newRow("missing imatrix") << QStringList{"--imatrix", "absent.gguf"};
-        QTest::newRow("missing reference") << QStringList{"--reference", "absent.gguf"};
-        QTest::newRow("unknown device") << QStringList{"--device", "abacus"};
-        QTest::newRow("mix that needs an imatrix") << QStringList{"--type", "IQ2_XXS"};
-    }
-
-    void a_launch_does_not_run_without_what_it_was_given() {
-        QFETCH(QStringList, flags);
-        Session session;
-        const QStringList before = session.files();
-        const Launch launch(parse_options(QStringList{"studio", session.model, "--run"} + flags),
-                            session.workspace, session.runner);
-        QSignalSpy finished(&launch, &Launch::finished);
-
-        QVERIFY(finished.wait(patience_ms));
-        QVERIFY(!finished[0][0].toStringList().isEmpty());
-        QCOMPARE(session.files(), before);
     }
 };
 

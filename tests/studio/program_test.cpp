@@ -1,8 +1,11 @@
+#include "app/studio/launch.hpp"
 #include "app/studio_help.hpp"
+#include "engine/error.hpp"
 #include "tests/studio/process.hpp"
 #include "tests/studio/window_driver.hpp"
 
 #include <QScopeGuard>
+#include <QSignalSpy>
 #include <QTabWidget>
 #include <QTest>
 
@@ -64,6 +67,42 @@ private Q_SLOTS:
             titles.append(tabs.tabText(tab).toLower());
         }
         QCOMPARE(titles.join('|'), studio_tabs);
+    }
+
+    void the_run_flag_keeps_llama_quantizes_name() {
+        const Session session;
+        QCOMPARE(status_of(BITLATHE_STUDIO_PROGRAM,
+                           {session.model, "--run", "--screenshot", session.folder.filePath("window.png")}),
+                 0);
+        QVERIFY(session.files().contains("ggml-model-Q4_K_M.gguf"));
+    }
+
+    void bad_flags_are_refused() {
+        QVERIFY_THROWS_EXCEPTION(Error, std::ignore = parse_options({"studio", "--type", "Q9", "a.gguf"}));
+        QVERIFY_THROWS_EXCEPTION(Error, std::ignore = parse_options({"studio", "--run"}));
+        QVERIFY_THROWS_EXCEPTION(Error, std::ignore = parse_options({"studio", "a.gguf", "b.gguf"}));
+        QVERIFY(parse_options({"studio", "a.gguf", "--type", "q5_k"}).mix == Mix::Q5_K_M);
+    }
+
+    void a_launch_does_not_run_without_what_it_was_given_data() {
+        QTest::addColumn<QStringList>("flags");
+        QTest::newRow("missing imatrix") << QStringList{"--imatrix", "absent.gguf"};
+        QTest::newRow("missing reference") << QStringList{"--reference", "absent.gguf"};
+        QTest::newRow("unknown device") << QStringList{"--device", "abacus"};
+        QTest::newRow("mix that needs an imatrix") << QStringList{"--type", "IQ2_XXS"};
+    }
+
+    void a_launch_does_not_run_without_what_it_was_given() {
+        QFETCH(QStringList, flags);
+        Session session;
+        const QStringList before = session.files();
+        const Launch launch(parse_options(QStringList{"studio", session.model, "--run"} + flags),
+                            session.workspace, session.runner);
+        QSignalSpy finished(&launch, &Launch::finished);
+
+        QVERIFY(finished.wait(patience_ms));
+        QVERIFY(!finished[0][0].toStringList().isEmpty());
+        QCOMPARE(session.files(), before);
     }
 };
 

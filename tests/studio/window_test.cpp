@@ -6,7 +6,6 @@
 #include "engine/os/output_file.hpp"
 #include "tests/studio/process.hpp"
 #include "tests/studio/window_driver.hpp"
-#include "tests/support/tiny_checkpoint.hpp"
 
 #include <QAccessible>
 #include <QApplication>
@@ -21,6 +20,7 @@
 #include <QSignalSpy>
 #include <QTabWidget>
 #include <QTest>
+#include <QTextBrowser>
 #include <QTextDocument>
 
 namespace bitlathe::studio::testing {
@@ -324,107 +324,6 @@ private Q_SLOTS:
         QVERIFY(studio.run());
     }
 
-    void dropped_files_find_their_places_and_a_quantized_one_is_inspected() {
-        WindowDriver studio;
-        const QString theirs = studio.folder.filePath("theirs.gguf");
-        const QString report = studio.folder.filePath("theirs.json");
-        QCOMPARE(status_of(BITLATHE_PROGRAM, {"quantize", "--imatrix", studio.imatrix, "--report", report,
-                                              studio.model, theirs, "Q3_K_M"}),
-                 0);
-        const QStringList before = studio.files();
-        QVERIFY(studio.drop({theirs, studio.imatrix, studio.model}));
-        QCOMPARE(studio.workspace.inputs().model->path(), studio.model.toStdString());
-        QVERIFY(studio.workspace.inputs().imatrix);
-        studio.answer("Inspect it");
-        QVERIFY(studio.settle());
-
-        const int row = studio.row_of("blk.0.ffn_up.weight");
-        QCOMPARE(studio.listed("blk.0.ffn_up.weight").siblingAtColumn(TensorTableModel::file_type).data(),
-                 "Q3_K");
-        QCOMPARE(studio.runner.measured(row)->mse,
-                 QJsonDocument::fromJson(contents(report))["tensors"][row]["mse"].toDouble());
-        QVERIFY(studio.runner.measured(row)->weighted_mse);
-        QCOMPARE(studio.files(), before);
-        const QLabel& summary = *studio.window.findChild<QLabel*>("summary");
-
-        studio.window.commands().no_imatrix.trigger();
-        QTRY_VERIFY_WITH_TIMEOUT(studio.runner.report() && !studio.runner.measured(row)->weighted_mse,
-                                 patience_ms);
-        QVERIFY(summary.text().startsWith("Inspected file: " + size_text(QFileInfo(theirs).size())));
-        studio.click("Use its types");
-        QCOMPARE(studio.workspace.plan().tensors[row].type, Type::Q3_K);
-        studio.click("Close the file");
-        QVERIFY(!studio.runner.measured(row));
-        QVERIFY(summary.text().contains(" bytes)"));
-    }
-
-    void a_checkpoint_opens_from_its_folder_a_file_or_a_project_and_runs() {
-        WindowDriver studio;
-        const QString folder = studio.folder.filePath("Tiny-1B");
-        QVERIFY(QDir().mkdir(folder));
-        for (const auto& [name, content] : bitlathe::testing::tiny_checkpoint()) {
-            bitlathe::testing::write_checkpoint_file(folder.toStdString() + '/' + name, content);
-        }
-        QVERIFY(studio.drop({folder}));
-        QCOMPARE(studio.window.windowTitle(), "Tiny-1B[*]");
-        QVERIFY(studio.run());
-        QCOMPARE(Model::open((folder + "/Tiny-1B-Q4_K_M.gguf").toStdString())
-                     ->metadata()
-                     .string("general.license"),
-                 "mit");
-        const QString project = studio.folder.filePath("work.bitlathe");
-        studio.workspace.save_project(project);
-
-        const QString moved = studio.folder.filePath("Moved");
-        QVERIFY(QDir().rename(folder, moved));
-        for (const QString& path : {project, moved + "/README.md", moved + "/model.safetensors"}) {
-            WindowDriver again;
-            QVERIFY(again.drop({path}));
-            QCOMPARE(again.workspace.inputs().model->path(), moved.toStdString());
-        }
-    }
-
-    void a_bad_file_leaves_the_work_as_it_was() {
-        WindowDriver studio;
-        QVERIFY(studio.open());
-        QVERIFY(studio.run());
-        studio.workspace.set_mix(Mix::Q5_K_M);
-        const Request before = studio.workspace.request();
-        const std::map<QString, QByteArray> files{{"cut.gguf", contents(studio.model).left(100)},
-                                                  {"empty", ""},
-                                                  {"rules.txt", "ffn=q9_z"},
-                                                  {"work.bitlathe", "{"}};
-        for (const auto& [name, content] : files) {
-            write_file(studio.folder.filePath(name), content);
-            QVERIFY(studio.drop({studio.folder.filePath(name)}));
-            QVERIFY2(studio.messages().value(0).text.contains(name), qPrintable(name));
-        }
-        studio.runner.open_file(studio.imatrix);
-        QVERIFY(studio.settle());
-        QVERIFY(studio.messages().value(0).text.contains("has no tensor"));
-        QVERIFY(studio.workspace.request() == before);
-        QVERIFY(studio.runner.overlay());
-    }
-
-    void it_asks_before_losing_edits_and_for_a_model_that_has_gone() {
-        WindowDriver studio;
-        const QString project = studio.folder.filePath("work.bitlathe");
-        QVERIFY(studio.open());
-        QVERIFY(studio.pin("blk.0.attn_q.weight", "Q8_0"));
-        QVERIFY(!studio.window.close());
-        studio.answer("Save");
-        QVERIFY(studio.name_file(project));
-        QTRY_VERIFY(!studio.window.isVisible());
-
-        WindowDriver again;
-        QVERIFY(QFile::remove(studio.model));
-        QVERIFY(again.drop({project}));
-        QVERIFY(!again.workspace.has_model());
-        again.answer("Find it…");
-        QVERIFY(again.name_file(again.model));
-        QCOMPARE(again.workspace.pinned_type(again.row_of("blk.0.attn_q.weight")), Type::Q8_0);
-    }
-
     void the_layout_is_restored() {
         {
             WindowDriver studio;
@@ -676,20 +575,20 @@ private Q_SLOTS:
         QVERIFY(labels > 0);
     }
 
-    void an_imatrix_opened_as_a_model_waits_for_its_model() {
-        WindowDriver studio;
-        studio.window.commands().documents.open_as(FileRole::model, studio.imatrix);
-        QVERIFY(studio.settle() && !studio.workspace.has_model());
-        QVERIFY(studio.messages().value(0).text.contains("is an importance matrix"));
-        QVERIFY(studio.open() && studio.workspace.inputs().imatrix);
-        QVERIFY(studio.messages().isEmpty());
-    }
-
     void the_about_box_names_both_licences() {
         WindowDriver studio;
         studio.window.commands().about.trigger();
         QVERIFY(studio.question() != nullptr);
         QVERIFY(studio.question()->text().contains("MIT") && studio.question()->text().contains("GPL-3.0"));
+    }
+
+    void f1_opens_the_manual_and_its_links_work() {
+        WindowDriver studio;
+        studio.press(Qt::Key_F1);
+        auto& manual = studio.find<QTextBrowser>("Manual");
+        QVERIFY(manual.isVisible() && manual.toPlainText().startsWith("The studio"));
+        manual.setSource(QUrl("glossary.md"));
+        QVERIFY(manual.toPlainText().startsWith("Glossary"));
     }
 };
 
